@@ -1,0 +1,1 @@
+"""Everything that touches Kaldi: features, speaker-independent training, forced alignment."""

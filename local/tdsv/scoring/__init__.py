@@ -1,0 +1,1 @@
+"""From frame log-likelihoods to normalized, fused and calibrated scores."""

@@ -1,0 +1,1 @@
+"""Speaker models: MLLR, MAP, Baum-Welch and the pooled models."""

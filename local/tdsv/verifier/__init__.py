@@ -1,0 +1,1 @@
+"""Enrolment and verification of real people, from a self-contained bundle."""
