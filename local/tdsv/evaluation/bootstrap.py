@@ -1,0 +1,83 @@
+"""Intervals for the EER from a bootstrap over speakers.
+
+Trials that share a speaker are not independent, so speakers are resampled, not trials. When a
+resample holds the claimed speaker m times and the test speaker n times, their trial counts m n
+times; a trial within one speaker counts m times.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tdsv.evaluation.metrics import crossing, error_curve
+
+RESAMPLES = 1000
+MIN_SPEAKERS = 5
+_ROWS_AT_ONCE = 512
+# Values of FR - FA at which a long curve is sampled: densest at 0, where the resamples cross.
+_GAPS = np.sinh(np.linspace(-7, 7, 101)) / np.sinh(7)
+
+
+class Trials(NamedTuple):
+    """Scores with the indices of their claimed and test speakers, each of shape (trials,)."""
+
+    scores: np.ndarray
+    claimed: np.ndarray
+    speaker: np.ndarray
+
+
+def draw_speakers(speakers: int, seed: int, resamples: int = RESAMPLES) -> np.ndarray:
+    """How often each speaker is in each resample: (speakers, resamples)."""
+    shares = np.ones(speakers) / speakers
+    counts = np.random.default_rng(seed).multinomial(speakers, shares, resamples)
+    return np.ascontiguousarray(counts.T, np.float32)
+
+
+def resampled_eers(targets: Trials, nontargets: Trials, draws: np.ndarray) -> np.ndarray:
+    """The EER of each resample that has both kinds of trial.
+
+    Which ones those are does not depend on the scores, so two systems' results pair up.
+    """
+    curve = error_curve(targets.scores, nontargets.scores)
+    thresholds = curve.thresholds
+    if len(thresholds) > 2 * len(_GAPS):
+        after = np.searchsorted(curve.fr - curve.fa, _GAPS[1:-1])
+        thresholds = np.union1d(thresholds[[0, -1]], thresholds[np.append(after - 1, after)])
+    missed = _counts_below(thresholds, targets, draws)
+    refused = _counts_below(thresholds, nontargets, draws)
+    usable = (missed[-1] > 0) & (refused[-1] > 0)
+    missed, refused = missed[:, usable], refused[:, usable]
+    return crossing(1 - refused / refused[-1], missed / missed[-1])
+
+
+def interval(resampled: np.ndarray) -> np.ndarray:
+    """The central 95% along the last axis: (2, ...)."""
+    return np.percentile(resampled, [2.5, 97.5], axis=-1)
+
+
+def _counts_below(thresholds: np.ndarray, trials: Trials, draws: np.ndarray) -> np.ndarray:
+    """How many trials of each resample score below each threshold: (thresholds, resamples).
+
+    Trials are first counted by score bin and pair of speakers; a resample w then holds w' C w
+    trials of the bin whose counts are C.
+    """
+    speakers, resamples = draws.shape
+    # An extra speaker, drawn once every time, is the partner in trials within one speaker.
+    weights = np.vstack([draws, np.ones((1, resamples), np.float32)])
+    partner = np.where(trials.claimed == trials.speaker, speakers, trials.speaker)
+    row = np.searchsorted(thresholds, trials.scores, side="right") * speakers + trials.claimed
+    pairs = sparse.csr_array(
+        (np.ones(len(row), np.float32), (row, partner)),
+        shape=(len(thresholds) * speakers, speakers + 1),
+    )
+    occupied = np.flatnonzero(np.diff(pairs.indptr))
+    counts = np.zeros((len(thresholds), resamples))
+    for start in range(0, len(occupied), _ROWS_AT_ONCE):
+        rows = occupied[start : start + _ROWS_AT_ONCE]
+        bins, claimed = np.divmod(rows, speakers)
+        weighted = pairs[rows] @ weights
+        weighted *= weights[claimed]
+        present = np.unique(bins)
+        counts[present] += (present[:, None] == bins).astype(np.float32) @ weighted
+    return counts.cumsum(axis=0)

@@ -1,0 +1,71 @@
+"""Conditions: which trials a metric takes as the ones to accept and the ones to reject."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+MAX_SESSIONS = 20
+
+MEANINGS = {
+    "speaker": "the true speaker against impostors",
+    "same-gender": "the true speaker against impostors of the same gender",
+    "text": "the true speaker saying the prompt against saying other words",
+    "one-word": "the true speaker saying the prompt against differing in one word",
+    "speaker-and-text": "the true speaker against both impostors and wrong words",
+    "separate": "the true speaker against impostors who are not enrolled",
+    "common": "the true speaker against impostors who are enrolled too",
+    "separate-and-text": "the true speaker against unenrolled impostors and wrong words",
+    "common-and-text": "the true speaker against enrolled impostors and wrong words",
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Two masks over the trial table, neither of them empty."""
+
+    name: str
+    targets: np.ndarray
+    nontargets: np.ndarray
+
+
+def conditions(trials: pd.DataFrame) -> Iterator[Condition]:
+    """Every condition that the trials allow, then each again by session. Needs only `label`."""
+
+    def where(column: str, value: str) -> np.ndarray:
+        if column not in trials:
+            return np.zeros(len(trials), bool)
+        return trials[column].isin([value]).to_numpy()
+
+    target, impostor, wrong = (where("label", x) for x in ("target", "nontarget", "wrong-text"))
+    rejects = {
+        "speaker": impostor,
+        "same-gender": impostor & where("same_gender", "true"),
+        "text": wrong,
+        "one-word": wrong & where("words_changed", "1"),
+    }
+    if impostor.any() and wrong.any():
+        rejects["speaker-and-text"] = impostor | wrong
+    if "speaker" in trials:
+        enrolled = trials["speaker"].isin(trials["model_speaker"].unique()).to_numpy()
+        populations = {"separate": impostor & ~enrolled, "common": impostor & enrolled}
+        if all(mask.any() for mask in populations.values()):
+            rejects |= populations
+            if wrong.any():
+                rejects |= {f"{name}-and-text": mask | wrong for name, mask in populations.items()}
+
+    for session in ["", *_sessions(trials)]:
+        within = where("session", session) if session else np.ones(len(trials), bool)
+        for name, reject in rejects.items():
+            masks = target & within, reject & within
+            if all(mask.any() for mask in masks):
+                yield Condition(f"{name}@{session}" if session else name, *masks)
+
+
+def _sessions(trials: pd.DataFrame) -> list[str]:
+    labels = set(trials["session"].unique()) - {""} if "session" in trials else set()
+    if not 2 <= len(labels) <= MAX_SESSIONS:
+        return []
+    return sorted(labels, key=lambda x: (re.sub(r"\d+", lambda n: n[0].zfill(12), x), x))

@@ -1,0 +1,55 @@
+"""The table that ends a run. It ends runs with nothing to do too, so it imports nothing slow."""
+
+import csv
+from pathlib import Path
+
+
+def summary(directory: Path) -> str:
+    """The first condition of `directory`/metrics.tsv, and what calibrated systems decide."""
+    with open(directory / "metrics.tsv", encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    if not rows:
+        return "No error rates: they need trials labelled target, and nontarget or wrong-text."
+    first = rows[0]
+    shown = [row for row in rows if row["condition"] == first["condition"]]
+    text = {row["system"]: row["eer"] for row in rows if row["condition"] == "text"}
+    columns = {
+        "system": [row["system"] for row in shown],
+        "EER %": [_number(row["eer"]) for row in shown],
+        "95% interval": [
+            row["eer_low"] and f"{_number(row['eer_low'])}-{_number(row['eer_high'])}"
+            for row in shown
+        ],
+        "improvement %": ["", *(_number(row["eer_improvement"], 1) for row in shown[1:])],
+        "FR@FA=1%": [_number(row["fr_at_fa1"]) for row in shown],
+        "minDCF": [_number(row["min_dcf"], 3) for row in shown],
+        "text EER %": [_number(text.get(row["system"], "")) for row in shown],
+        "unscored": [row["failed"] if int(row["failed"]) else "" for row in shown],
+    }
+    lines = [
+        f"Condition {first['condition']}: {int(first['targets']):,} target and "
+        f"{int(first['nontargets']):,} non-target trials",
+        *aligned(columns),
+    ]
+    lines += [
+        f"{row['system']} at its threshold of {_number(row['threshold'])}: "
+        f"{_number(row['fa'])}% false accepts, {_number(row['fr'])}% false rejects"
+        for row in shown
+        if row["threshold"]
+    ]
+    return "\n".join(lines)
+
+
+def aligned(columns: dict[str, list[str]]) -> list[str]:
+    """Lines of a table, the first column flush left and the others right, without empty ones."""
+    padded: list[list[str]] = []
+    for heading, cells in columns.items():
+        if any(cells):
+            width = max(map(len, [heading, *cells]))
+            justify = str.rjust if padded else str.ljust
+            padded.append([justify(cell, width) for cell in [heading, *cells]])
+    return ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
+
+
+def _number(text: str, decimals: int = 2) -> str:
+    return text and f"{float(text):z.{decimals}f}"
