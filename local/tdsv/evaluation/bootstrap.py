@@ -1,4 +1,4 @@
-"""Intervals for the EER from a bootstrap over speakers.
+"""Intervals for error rates from a bootstrap over speakers.
 
 Trials that share a speaker are not independent, so speakers are resampled, not trials. When a
 resample holds the claimed speaker m times and the test speaker n times, their trial counts m n
@@ -15,8 +15,10 @@ from tdsv.evaluation.metrics import crossing, error_curve
 RESAMPLES = 1000
 MIN_SPEAKERS = 5
 _ROWS_AT_ONCE = 512
-# Values of FR - FA at which a long curve is sampled: densest at 0, where the resamples cross.
-_GAPS = np.sinh(np.linspace(-7, 7, 101)) / np.sinh(7)
+# A long curve is sampled where its resamples are read: densely around FR - FA = 0 and FA = 1%.
+_GAPS = np.sinh(np.linspace(-7, 7, 81)[1:-1]) / np.sinh(7)
+_FA_LEVELS = 0.01 * np.exp(np.sinh(np.linspace(-2, 2, 61)) / 2)
+_SHORT_CURVE = 200
 
 
 class Trials(NamedTuple):
@@ -34,21 +36,25 @@ def draw_speakers(speakers: int, seed: int, resamples: int = RESAMPLES) -> np.nd
     return np.ascontiguousarray(counts.T, np.float32)
 
 
-def resampled_eers(targets: Trials, nontargets: Trials, draws: np.ndarray) -> np.ndarray:
-    """The EER of each resample that has both kinds of trial.
+def resampled_rates(
+    targets: Trials, nontargets: Trials, draws: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The EER, and FR at FA = 1%, of each resample that has both kinds of trial.
 
     Which ones those are does not depend on the scores, so two systems' results pair up.
     """
     curve = error_curve(targets.scores, nontargets.scores)
     thresholds = curve.thresholds
-    if len(thresholds) > 2 * len(_GAPS):
-        after = np.searchsorted(curve.fr - curve.fa, _GAPS[1:-1])
-        thresholds = np.union1d(thresholds[[0, -1]], thresholds[np.append(after - 1, after)])
+    if len(thresholds) > _SHORT_CURVE:
+        after = np.searchsorted(curve.fr - curve.fa, _GAPS)
+        kept = [[0, -1], after - 1, after, np.searchsorted(-curve.fa, -_FA_LEVELS)]
+        thresholds = np.unique(thresholds[np.concatenate(kept)])
     missed = _counts_below(thresholds, targets, draws)
     refused = _counts_below(thresholds, nontargets, draws)
     usable = (missed[-1] > 0) & (refused[-1] > 0)
     missed, refused = missed[:, usable], refused[:, usable]
-    return crossing(1 - refused / refused[-1], missed / missed[-1])
+    fa, fr = (refused[-1] - refused) / refused[-1], missed / missed[-1]
+    return crossing(fa, fr), np.where(fa <= 0.01, fr, 1).min(axis=0)
 
 
 def interval(resampled: np.ndarray) -> np.ndarray:

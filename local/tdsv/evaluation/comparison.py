@@ -10,6 +10,9 @@ import numpy as np
 import pandas as pd
 
 from tdsv.errors import InputError
+from tdsv.evaluation.conditions import Condition, conditions
+from tdsv.evaluation.metrics import Curve, error_curve
+from tdsv.evaluation.tables import Rate
 
 _TEXT_COLUMNS = (
     *("system", "other", "condition", "significant"),
@@ -65,18 +68,40 @@ class Comparison:
         return nested
 
     @cached_property
-    def differences(self) -> dict[tuple[str, str, str], "Difference"]:
+    def differences(self) -> dict[tuple[str, str, str | None], Rate]:
         """differences.tsv by condition, system and other system, with each pair both ways."""
         pairs = {}
         for row in read_tsv(self.directory / "differences.tsv").itertuples():
-            significant = row.significant == "true"
-            pairs[row.condition, row.system, row.other] = Difference(
-                row.difference, row.low, row.high, significant
+            verdicts = ["not significant"] * 2
+            if row.significant == "true":
+                verdicts = ["worse", "better"] if row.low > 0 else ["better", "worse"]
+            pairs[row.condition, row.system, row.other] = Rate(
+                row.difference, row.low, row.high, verdict=verdicts[0]
             )
-            pairs[row.condition, row.other, row.system] = Difference(
-                -row.difference, -row.high, -row.low, significant
+            pairs[row.condition, row.other, row.system] = Rate(
+                -row.difference, -row.high, -row.low, verdict=verdicts[1]
             )
         return pairs
+
+    def condition(self, name: str) -> Condition:
+        return next(each for each in conditions(self.trials) if each.name == name)
+
+    def curves(self, condition: str) -> dict[str, Curve]:
+        masks = self.condition(condition)
+        return {
+            name: error_curve(system.scores[masks.targets], system.scores[masks.nontargets])
+            for name, system in self.systems.items()
+        }
+
+    def rate(
+        self, condition: str, system: str, metric: str = "eer", published: float | None = None
+    ) -> Rate:
+        row = self.metrics.get(condition, {}).get(system, {})
+        return Rate(row.get(metric), row.get(f"{metric}_low"), row.get(f"{metric}_high"), published)
+
+    def difference(self, condition: str, system: str, other: str | None) -> Rate:
+        """One system's EER minus another's, in points, and whether that is significant."""
+        return self.differences.get((condition, system, other), Rate())
 
     def _read_system(self, name: str, settings: dict[str, Any]) -> System:
         path, extras = (self.directory / "scores" / f"{name}.{end}" for end in ("tsv", "json"))
@@ -90,19 +115,3 @@ class Comparison:
         has_threshold = "fusion" in settings and extras.exists()
         threshold = read_json(extras)["threshold"] if has_threshold else None
         return System(settings, table["score"].to_numpy(), table["status"], threshold)
-
-
-@dataclass(frozen=True)
-class Difference:
-    """One system's EER minus another's, in percentage points, with its 95% interval."""
-
-    points: float
-    low: float
-    high: float
-    significant: bool
-
-    @property
-    def verdict(self) -> str:
-        if not self.significant:
-            return "not significant"
-        return "better" if self.high < 0 else "worse"

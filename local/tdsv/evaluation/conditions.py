@@ -34,7 +34,7 @@ class Condition:
 def conditions(trials: pd.DataFrame) -> Iterator[Condition]:
     """Every condition that the trials allow, then each again by session. Needs only `label`."""
 
-    def where(column: str, value: str) -> np.ndarray:
+    def where(column: str, value: str | int) -> np.ndarray:
         if column not in trials:
             return np.zeros(len(trials), bool)
         return trials[column].isin([value]).to_numpy()
@@ -44,7 +44,7 @@ def conditions(trials: pd.DataFrame) -> Iterator[Condition]:
         "speaker": impostor,
         "same-gender": impostor & where("same_gender", "true"),
         "text": wrong,
-        "one-word": wrong & where("words_changed", "1"),
+        "one-word": wrong & where("words_changed", 1),
     }
     if impostor.any() and wrong.any():
         rejects["speaker-and-text"] = impostor | wrong

@@ -12,7 +12,8 @@ from tdsv.evaluation.conditions import conditions
 
 METRIC_COLUMNS = (
     *("system", "condition", "targets", "nontargets", "failed"),
-    *("eer", "eer_low", "eer_high", "eer_improvement", "fr_at_fa1", "fr_at_fa1_improvement"),
+    *("eer", "eer_low", "eer_high", "eer_improvement"),
+    *("fr_at_fa1", "fr_at_fa1_low", "fr_at_fa1_high", "fr_at_fa1_improvement"),
     *("min_dcf", "cllr", "min_cllr", "actual_dcf", "threshold", "fa", "fr"),
 )
 DIFFERENCE_COLUMNS = ("condition", "system", "other", "difference", "low", "high", "significant")
@@ -73,8 +74,10 @@ def compare(comparison: Comparison, seed: int) -> tuple[pd.DataFrame, pd.DataFra
             for rate in ("eer", "fr_at_fa1"):
                 row[f"{rate}_improvement"] = improvement(block[0][rate], row[rate])
             if enough_speakers:
-                resampled.append(100 * bootstrap.resampled_eers(targets, nontargets, draws))
-                row["eer_low"], row["eer_high"] = bootstrap.interval(resampled[-1])
+                eers, frs = bootstrap.resampled_rates(targets, nontargets, draws)
+                row["eer_low"], row["eer_high"] = 100 * bootstrap.interval(eers)
+                row["fr_at_fa1_low"], row["fr_at_fa1_high"] = 100 * bootstrap.interval(frs)
+                resampled.append(100 * eers)
         rows += block
         if enough_speakers and "@" not in condition.name:
             differences += _differences(block, np.array(resampled))

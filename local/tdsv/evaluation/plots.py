@@ -16,6 +16,7 @@ from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from tdsv.evaluation.comparison import read_tsv
 from tdsv.evaluation.metrics import Curve, crossing
+from tdsv.evaluation.tables import Rate
 from tdsv.files import write_text
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -41,8 +42,6 @@ _STYLE: Any = {
     "legend.edgecolor": "none",
     "legend.fontsize": 8.5,
 }
-
-type Estimate = tuple[float, float, float]  # a value and the ends of its interval
 
 
 def as_svg[**P](draw: Callable[P, Figure]) -> Callable[P, str]:
@@ -142,24 +141,27 @@ def det(panels: Mapping[str, Mapping[str, Curve]]) -> Figure:
 
 @as_svg
 def distributions(
-    systems: Mapping[str, tuple[Mapping[str, np.ndarray], float, str]],
+    systems: Mapping[str, tuple[Mapping[str, np.ndarray], float | None, str]],
 ) -> Figure:
     """A panel per system: its scores by label, a threshold and the name of that threshold."""
-    colours = {"target": COLOURS[0], "nontarget": COLOURS[1], "wrong-text": COLOURS[2]}
+    colours = dict(zip(("target", "nontarget", "wrong-text", "unlabelled"), COLOURS, strict=False))
     across = 2 if len(systems) in (2, 4) else 3
     figure, axes = _panels(len(systems), across, 3.3 if len(systems) > 4 else 4.2, 2.4)
     for ax, (name, (by_label, threshold, meaning)) in zip(axes, systems.items(), strict=True):
         # A few outliers would squeeze everything else into one bin.
         ends = [np.percentile(scores, [0.5, 99.5]) for scores in by_label.values()]
-        edges = np.histogram_bin_edges(np.append(ends, threshold), 40)
+        edges = np.histogram_bin_edges(ends, 40)
         for label, scores in by_label.items():
             shares = 100 * np.histogram(scores, edges)[0] / len(scores)
             ax.stairs(shares, edges, fill=True, color=colours[label], alpha=0.45, label=label)
-        ax.axvline(threshold, color="#222222", linewidth=1, linestyle="--")
-        ax.set(title=name, xlabel=f"Score (dashed: {meaning})", ylabel="Trials (%)")
+        ax.set(title=name, xlabel="Score", ylabel="Trials (%)")
+        if threshold is not None:
+            ax.axvline(threshold, color="#222222", linewidth=1, linestyle="--")
+            ax.set_xlabel(f"Score (dashed: {meaning})")
         ax.locator_params(nbins=4)
         ax.grid(False)
-    axes[0].legend(loc="best", handlelength=1)
+    axes[0].set_ylim(top=1.3 * axes[0].get_ylim()[1])
+    axes[0].legend(loc="upper center", ncols=3, handlelength=0.8, columnspacing=0.8, fontsize=7.5)
     return figure
 
 
@@ -177,16 +179,18 @@ def phone_bars(systems: Mapping[str, Mapping[str, float]]) -> Figure:
 
 @as_svg
 def trends(
-    panels: Mapping[str, Mapping[str, Mapping[str, Estimate]]], steps: Sequence[str], xlabel: str
+    panels: Mapping[str, Mapping[str, Mapping[str, Rate]]], steps: Sequence[str], xlabel: str
 ) -> Figure:
     """EERs with their intervals, by panel title, line and step along the horizontal axis."""
     figure, axes = _panels(len(panels), 2, 5.6 if len(panels) == 1 else 4.9, 3.6)
     for ax, (title, lines) in zip(axes, panels.items(), strict=True):
         for index, (label, points) in enumerate(lines.items()):
             shown = [step for step in steps if step in points]
-            eer, low, high = np.array([points[step] for step in shown]).T
+            rates = [points[step] for step in shown]
+            eer, low, high = np.array([(r.value, r.low, r.high) for r in rates], float).T
             # Side by side, so that the intervals do not hide each other.
-            x = np.array([steps.index(step) for step in shown]) + (index - len(lines) / 2) * 0.04
+            x = np.array([steps.index(step) for step in shown]) + 0.04 * index
+            x -= 0.02 * (len(lines) - 1)
             style = _line_style(index)
             ax.plot(x, eer, marker="o", markersize=4, label=label, **style)
             ax.vlines(x, low, high, color=style["color"], alpha=0.4, linewidth=1.2)

@@ -16,19 +16,15 @@ def write_metrics(directory: Path, test_set: Path, seed: int) -> None:
         write_text(directory / f"{name}.tsv", text)
 
 
-def write_report(directory: Path, test_set: Path, data_dir: Path) -> None:
-    """Write report.html, det.svg, and the page's other figures and tables in report/."""
-    from tdsv.evaluation import plots  # imports matplotlib
-    from tdsv.evaluation.conditions import conditions
-    from tdsv.evaluation.metrics import error_curve
+def write_study(study: str, directory: Path, test_set: Path) -> None:
+    """After `write_metrics`: write table.md, det.svg and the study's other tables and figures."""
+    from tdsv.evaluation import studies  # imports matplotlib, which metrics do not need
 
-    comparison = Comparison(directory, read_trials(test_set))
-    first = next(conditions(comparison.trials), None)
-    curves = {
-        name: error_curve(system.scores[first.targets], system.scores[first.nontargets])
-        for name, system in comparison.systems.items()
-        if first
-    }
-    figure = plots.det(plots.split_panels(curves))
-    write_text(directory / "det.svg", figure)
-    write_text(directory / "report.html", figure[figure.index("<svg") :])
+    studies.write(study, Comparison(directory, read_trials(test_set)))
+
+
+def write_report(directory: Path, test_set: Path, data_dir: Path) -> None:
+    """After `write_metrics` and the studies: write report.html, det.svg and report/."""
+    from tdsv.evaluation import report
+
+    report.write(Comparison(directory, read_trials(test_set)), data_dir)

@@ -1,0 +1,195 @@
+"""report.html: one page that needs no other file, no script and no network."""
+
+import base64
+import json
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from tdsv.evaluation import bootstrap, diagnostics, plots, studies
+from tdsv.evaluation.comparison import Comparison, read_json
+from tdsv.evaluation.conditions import MEANINGS
+from tdsv.evaluation.tables import Cell, Plot, Rate, Section, Table
+from tdsv.files import write_text
+
+
+def write(comparison: Comparison, data_dir: Path) -> None:
+    """Write report.html and det.svg, and every table and figure of the page into report/."""
+    directory = comparison.directory
+    provenance = read_json(directory / "provenance.json")
+    data = read_json(data_dir / "summary.json")
+    condition = next(iter(comparison.metrics), None)
+    curves = comparison.curves(condition) if condition else {}
+    thresholds = {name: diagnostics.eer_threshold(curve) for name, curve in curves.items()}
+    det = plots.det(plots.split_panels(curves))
+
+    results: list[Section] = []
+    details = list(diagnostics.phones(comparison))
+    headline = "No error rates: they need trials labelled target, and nontarget or wrong-text."
+    if condition:
+        rows = comparison.metrics[condition]
+        best = min(rows, key=lambda name: rows[name]["eer"])
+        headline = _headline(comparison, condition, best)
+        caption = f"Condition {condition}. Lower and further left is better; a dot marks the EER."
+        results += [
+            _error_rates(comparison, condition),
+            Section("DET curves", plots=[Plot("det", caption, det)]),
+            *_other_conditions(comparison, condition),
+        ]
+        details.append(diagnostics.worst(comparison, condition, best, thresholds[best]))
+    results += diagnostics.distributions(comparison, thresholds)
+    details += [diagnostics.failures(comparison), _provenance(comparison, provenance, data)]
+
+    written = set().union(*(each.write_files(directory / "report") for each in results + details))
+    for path in set((directory / "report").iterdir()) - written:
+        if path.suffix in (".tsv", ".svg"):
+            path.unlink()  # of an earlier run, whose systems or failures were others
+    write_text(directory / "det.svg", det)
+    page = _template().render(
+        name=provenance["config"].get("name", directory.name),
+        synthetic=data["synthetic"],
+        notes=data.get("notes", []),
+        headline=headline,
+        sections=[
+            *(each.shown() for each in results),
+            *_finished_studies(directory),
+            *(each.shown() for each in details),
+        ],
+        config=json.dumps(provenance["config"], indent=2, ensure_ascii=False),
+    )
+    write_text(directory / "report.html", page)
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    # As images, figures cannot clash with each other's ids or styles.
+    environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
+    return environment.from_string(files(__package__).joinpath("report.html.j2").read_text("utf-8"))
+
+
+def _finished_studies(directory: Path) -> Iterator[dict]:
+    for study in studies.STUDIES:
+        path = directory / "studies" / study / studies.PAGE_FILE
+        if path.exists():
+            section = read_json(path)
+            yield section | {"title": f"Study: {section['title']}"}
+
+
+def _headline(comparison: Comparison, condition: str, best: str) -> str:
+    rate = comparison.rate(condition, best)
+    others = [name for name in comparison.systems if name != best]
+    text = f"{best} has {'the lowest' if others else 'an'} equal error rate"
+    text += f"{',' if others else ' of'} {rate.value:.2f}%"
+    if rate.low is None:
+        return f"{text}. Intervals need at least {bootstrap.MIN_SPEAKERS} enrolled speakers."
+    text += f" (95% interval {rate.low:.1f}–{rate.high:.1f})."
+    level = [
+        name for name in others if comparison.difference(condition, best, name).verdict != "better"
+    ]
+    if not others:
+        return text
+    if not level:
+        return f"{text} It is significantly better than every other system."
+    if level == others:
+        return f"{text} It is not significantly better than any other system."
+    return f"{text} It is significantly better than all but {', '.join(level)}."
+
+
+def _error_rates(comparison: Comparison, condition: str) -> Section:
+    names = list(comparison.systems)
+    measured = comparison.metrics[condition]
+    rates: list[dict[str, Cell]] = []
+    decisions: list[dict[str, Cell]] = []
+    for name, row in measured.items():
+        gain = row.get("eer_improvement") if name != names[0] else None
+        rates.append(
+            {
+                "System": name,
+                "EER (%)": comparison.rate(condition, name),
+                "Improvement (%)": Rate(gain, decimals=1),
+                "FR at FA = 1% (%)": comparison.rate(condition, name, "fr_at_fa1"),
+                "minDCF": Rate(row["min_dcf"], decimals=3),
+                "Unscored": row["failed"] or Rate(),
+            }
+        )
+        if "cllr" in row:
+            asked = comparison.systems[name].settings.get("false_accept_percent")
+            decisions.append(
+                {
+                    "System": name,
+                    "Threshold": Rate(row.get("threshold")),
+                    "FA asked (%)": Rate(asked),
+                    "FA (%)": Rate(row.get("fa")),
+                    "FR (%)": Rate(row.get("fr")),
+                    "Cllr": Rate(row["cllr"], decimals=3),
+                    "Minimum Cllr": Rate(row["min_cllr"], decimals=3),
+                    "Actual DCF": Rate(row["actual_dcf"], decimals=3),
+                }
+            )
+    pairs: list[dict[str, Cell]] = [
+        {"System": name, "Against": other, "Difference in EER (points)": difference}
+        for index, other in enumerate(names)
+        for name in names[index + 1 :]
+        if (difference := comparison.difference(condition, name, other)).verdict
+    ]
+    first = measured[names[0]]
+    text = (
+        f"Condition {condition}, {MEANINGS[condition]}: {first['targets']:,} target and "
+        f"{first['nontargets']:,} non-target trials. Lower is better. Parentheses hold 95% "
+        "intervals from a bootstrap over speakers."
+    )
+    relative = f"Improvement is in EER, relative to {names[0]}." if names[1:] else ""
+    paired = (
+        "A difference is significant when its interval excludes 0. Both systems are measured on "
+        "the same resamples, so that can happen even where their own intervals overlap. "
+        "No correction is made for the number of pairs."
+    )
+    tables = [
+        Table("error-rates", "Systems", rates, relative),
+        Table("differences", "Differences between systems", pairs, paired),
+        Table("calibration", "Decisions at the threshold that was set beforehand", decisions),
+    ]
+    return Section("Error rates", text, tables)
+
+
+def _other_conditions(comparison: Comparison, main: str) -> Iterator[Section]:
+    whole = [name for name in comparison.metrics if "@" not in name and name != main]
+    sessions = [name for name in comparison.metrics if name.startswith(f"{main}@")]
+
+    def rows(headings: dict[str, str]) -> list[dict[str, Cell]]:
+        return [
+            {"System": system}
+            | {heading: comparison.rate(name, system) for name, heading in headings.items()}
+            for system in comparison.systems
+            if headings
+        ]
+
+    meanings = " ".join(f"{name}: {MEANINGS[name]}." for name in whole)
+    by_session = {name: f"Session {name.partition('@')[2]}" for name in sessions}
+    tables = [
+        Table("conditions", "EER (%) by condition", rows({n: n for n in whole}), meanings),
+        Table("sessions", f"EER (%) by test session, condition {main}", rows(by_session)),
+    ]
+    if whole or sessions:
+        yield Section("Other conditions", tables=tables)
+
+
+def _provenance(comparison: Comparison, provenance: dict[str, Any], data: dict) -> Section:
+    sets: list[dict[str, Cell]] = [
+        {"Set": name, "Speakers": size["speakers"], "Utterances": size["utterances"]}
+        | {"Hours": Rate(size["hours"])}
+        for name, size in data["sets"].items()
+    ]
+    facts = {
+        "Trials": f"{len(comparison.trials):,}",
+        "Seed": str(provenance["seed"]),
+        "Digest of the inputs": provenance["inputs_digest"],
+        "Versions": ", ".join(f"{name} {each}" for name, each in provenance["versions"].items()),
+    }
+    run = [{"Item": key, "Value": value} for key, value in facts.items()]
+    return Section("Provenance", tables=[Table("data", "Data", sets), Table("run", "Run", run)])
