@@ -1,0 +1,61 @@
+"""CMU's AN4: digits, numbers and letters from 84 speakers."""
+
+import re
+from pathlib import Path
+
+from tdsv.corpora.fetch import fetch
+from tdsv.corpora.protocols import fold_models, two_folds
+from tdsv.corpora.request import Request
+from tdsv.data.audio import Audio
+from tdsv.data.corpus import Corpus, Utterance, Utterances, by_speaker, spoken_by
+from tdsv.data.inputs import Inputs, place
+
+URL = "https://github.com/cmusphinx/an4"
+COMMIT = "b567d132f43304e70a2b2eca6077f22255311812"
+COHORT = (
+    *("fbbh", "fclc", "ffmm", "fjdn", "fjmd", "fkdo", "flrp", "fmjd", "fplp", "fsrb"),
+    *("mblb", "mcrt", "mdxn", "mewl", "mjdr", "mjwl", "mmdg", "mnjl", "msct", "mtcv"),
+)
+TRANSCRIPTION = re.compile(r"(?:<s>)?(.*?)(?:</s>)?\s*\(((\w+)-([fm]\w+)-\w+)\)")
+
+
+def read(request: Request) -> Corpus:
+    root = fetch(request.corpora / "an4", URL, COMMIT)
+    utterances = _read_part(root, "train", request.inputs) | _read_part(
+        root, "test", request.inputs
+    )
+    cohort = spoken_by(utterances, COHORT)
+    main = two_folds(
+        spoken_by(utterances, by_speaker(utterances).keys() - COHORT),
+        request.generator("wrong text"),
+        request.options.get("one_word_trials", False),
+    )
+    return Corpus(
+        train=cohort,
+        evaluation=utterances,
+        cohort=fold_models(cohort),
+        protocols={"main": main},
+        lexicons=(root / "etc/an4.dic",),
+    )
+
+
+def _read_part(root: Path, part: str, inputs: Inputs) -> Utterances:
+    listing, texts = root / f"etc/an4_{part}.fileids", root / f"etc/an4_{part}.transcription"
+    files = {Path(name).name: (line, name) for line, name in inputs.lines(listing)}
+    utterances = {}
+    for line, row in inputs.lines(texts):
+        match = TRANSCRIPTION.fullmatch(row)
+        if not match or match[2] not in files:
+            inputs.report(texts, line, f'expected "WORDS (id)", with an id from {listing.name}')
+            continue
+        text, stem, prefix, speaker = match.groups()
+        listed_on, name = files[stem]
+        utterances[f"{speaker}-{prefix}"] = Utterance(
+            Audio(str(root / "wav" / f"{name}.wav")),
+            speaker,
+            " ".join(text.split()),
+            gender=speaker[0],
+            audio_place=place(listing, listed_on),
+            text_place=place(texts, line),
+        )
+    return utterances

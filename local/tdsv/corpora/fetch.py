@@ -1,0 +1,51 @@
+"""Getting an open corpus with git, at a pinned commit."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tdsv.errors import InputError
+
+
+def fetch(folder: Path, url: str, commit: str) -> Path:
+    """Make sure that `folder` is there. It appears whole or not at all."""
+    if folder.is_dir() and any(folder.iterdir()):
+        return folder
+    advice = f"Put a copy of it in {folder}, or name the folder that holds one with `corpora`."
+    if not shutil.which("git"):
+        raise InputError(f"{folder.name} must be fetched from {url}, but git is missing. {advice}")
+    print(f"Fetching {folder.name} from {url} into {folder}", file=sys.stderr)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
+            copy = Path(scratch, "copy")
+            copy.mkdir()
+            _git(copy, "init")
+            _git(copy, "fetch", "--depth=1", url, commit)
+            _git(copy, "-c", "core.autocrlf=false", "checkout", commit)
+            shutil.rmtree(copy / ".git")  # it would double the size
+            if not (folder.is_dir() and any(folder.iterdir())):  # another run may have been faster
+                copy.replace(folder)
+    except subprocess.CalledProcessError as error:
+        cause = " ".join(error.stderr.split())
+        raise InputError(f"git could not fetch {folder.name} from {url}: {cause}", advice) from None
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}. {advice}") from None
+    return folder
+
+
+def _git(folder: Path, *arguments: str) -> None:
+    # Inside a git hook these would point the commands at the caller's repository.
+    inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    environment = {key: value for key, value in os.environ.items() if key not in inherited}
+    subprocess.run(
+        ["git", *arguments],
+        cwd=folder,
+        env=environment | {"GIT_TERMINAL_PROMPT": "0"},
+        capture_output=True,
+        errors="replace",
+        check=True,
+    )

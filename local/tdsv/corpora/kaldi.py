@@ -1,0 +1,30 @@
+"""The user's own experiment: a Kaldi data directory and three lists."""
+
+from pathlib import Path
+
+from tdsv.corpora.request import Request
+from tdsv.data.corpus import Corpus, Models, Protocol
+from tdsv.data.datadir import read_datadir
+from tdsv.data.lists import read_models, read_trial_list
+
+
+def read(request: Request) -> Corpus:
+    inputs = request.inputs
+    paths = {
+        key: Path(request.options[key]).expanduser()
+        for key in ("eval", "cohort", "enroll", "trials")
+        if key in request.options
+    }
+    utterances = read_datadir(paths["eval"], inputs) if "eval" in paths else {}
+    if not utterances:  # every row of every list would only repeat that problem
+        for key, path in paths.items():
+            if key != "eval":
+                inputs.lines(path)
+        return Corpus()
+    cohort = read_models(paths["cohort"], utterances, inputs) if "cohort" in paths else Models()
+    protocols = {}
+    if "trials" in paths:
+        models = read_models(paths["enroll"], utterances, inputs)
+        trials = read_trial_list(paths["trials"], models.utterances, utterances, inputs)
+        protocols["main"] = Protocol(models, trials if models.lines else [], str(paths["trials"]))
+    return Corpus(evaluation=utterances, cohort=cohort, protocols=protocols)

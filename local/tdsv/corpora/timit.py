@@ -1,0 +1,107 @@
+"""TIMIT's training part, with its phone labels mapped to CMUdict's 39 phones."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+from tdsv.corpora.request import Request
+from tdsv.data.audio import Audio
+from tdsv.data.corpus import Corpus, Utterance
+from tdsv.data.inputs import Inputs
+from tdsv.data.transcript import PHONES, SILENCE, Transcript, Word
+
+LABEL_RATE = 16000
+MAX_DEPTH = 3  # of TRAIN below the given folder, as in data/TIMIT/TRAIN
+# For each closure, the releases that complete it; the first is its phone when none follows.
+RELEASES = {
+    **{"bcl": ("b",), "dcl": ("d", "jh"), "gcl": ("g",)},
+    **{"pcl": ("p",), "tcl": ("t", "ch"), "kcl": ("k",)},
+}
+PHONES_OF = {
+    **{phone.lower(): phone for phone in PHONES[1:]},
+    **{closure: releases[0].upper() for closure, releases in RELEASES.items()},
+    **{"ax": "AH", "ax-h": "AH", "ix": "IH", "axr": "ER", "ux": "UW"},
+    **{"hv": "HH", "nx": "N", "dx": "D", "h#": "SIL", "pau": "SIL"},
+    **{"el": "AH L", "em": "AH M", "en": "AH N", "eng": "IH NG"},  # as CMUdict spells them
+    **{"q": "", "epi": ""},  # a glottal stop or a brief gap joins the next phone
+}
+
+
+class Segment(NamedTuple):
+    phone: int  # an index into PHONES
+    start_s: float
+    end_s: float
+
+
+def read(request: Request) -> Corpus:
+    inputs, root = request.inputs, Path(request.options["path"]).expanduser().absolute()
+    train = _find_train(root, inputs)
+    regions = [p for p in inputs.children(train) if p.name.lower()[:2] == "dr"] if train else []
+    utterances = {}
+    for folder in (folder for region in regions for folder in inputs.children(region)):
+        speaker = folder.name.lower()
+        files = {path.name.lower(): path for path in inputs.children(folder)}
+        for sentence in sorted({name.partition(".")[0] for name in files}):
+            if sentence.startswith(("si", "sx")):  # everyone reads SA1 and SA2, which would bias
+                utterances[f"{speaker}-{sentence}"] = _utterance(folder, sentence, files, inputs)
+    if not utterances:
+        inputs.report(root, 0, "TIMIT is not here: expected TRAIN/DR1/<speaker>/<sentence>.WAV")
+    return Corpus(train=utterances)
+
+
+def read_phones(path: Path, inputs: Inputs) -> list[Segment]:
+    """The segments of a .PHN file, in the lexicon's phones."""
+    segments: list[Segment] = []
+    previous, pending_s = "", None
+    for line, row in inputs.lines(path):
+        try:
+            first, last, label = row.lower().split()
+            start_s, end_s = int(first) / LABEL_RATE, int(last) / LABEL_RATE
+            phones = PHONES_OF[label].split()
+        except (ValueError, KeyError, OverflowError):
+            inputs.report(path, line, 'expected "start end label", with one of TIMIT\'s 61 labels')
+            continue
+        if label in RELEASES.get(previous, ()):
+            start_s = segments.pop().start_s
+        elif pending_s is not None:
+            start_s = pending_s
+        previous, pending_s = label, None if phones else start_s
+        for position, phone in enumerate(phones):
+            step_s = (end_s - start_s) / len(phones)
+            begin_s = start_s + position * step_s
+            segments.append(Segment(PHONES.index(phone), begin_s, begin_s + step_s))
+    return segments
+
+
+def _transcript(segments: list[Segment]) -> Transcript:
+    """One pseudo-word for each stretch between pauses, the only places where silence may fall."""
+    runs = groupby((segment.phone for segment in segments), key=lambda phone: phone == SILENCE)
+    stretches = [tuple(run) for is_pause, run in runs if not is_pause]
+    return tuple(((Word("-".join(PHONES[p] for p in run), (run,)),),) for run in stretches)
+
+
+def _utterance(folder: Path, sentence: str, files: dict[str, Path], inputs: Inputs) -> Utterance:
+    def file(*suffixes: str) -> Path:
+        present = (files[sentence + s] for s in suffixes if sentence + s in files)
+        return next(present, folder / (sentence + suffixes[0]))
+
+    labels, speaker = file(".phn"), folder.name.lower()
+    rows = inputs.lines(file(".txt")) if f"{sentence}.txt" in files else []
+    return Utterance(
+        Audio(str(file(".wav", ".wav.wav", ".sph", ".flac"))),
+        speaker,
+        " ".join(word for _, row in rows for word in row.split()[2:]),
+        gender=speaker[0] if speaker[0] in "fm" else "",
+        phones=_transcript(read_phones(labels, inputs)),
+        text_place=str(labels),
+    )
+
+
+def _find_train(root: Path, inputs: Inputs) -> Path | None:
+    level = [root]
+    for _ in range(MAX_DEPTH + 1):
+        for folder in level:
+            if folder.name.lower() == "train" and folder.is_dir():
+                return folder
+        level = [child for folder in level for child in inputs.children(folder) if child.is_dir()]
+    return None

@@ -1,0 +1,136 @@
+"""Kaldi data directories, read and written."""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from tdsv.data.audio import Audio
+from tdsv.data.corpus import Utterance, Utterances, by_speaker
+from tdsv.data.inputs import Inputs, place
+
+GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
+
+Located = dict[str, tuple[Audio, str]]  # each id's audio, and the line that gave it
+
+
+def read_datadir(folder: Path, inputs: Inputs) -> Utterances:
+    if not inputs.watch(folder / "wav.scp"):
+        found = "has no wav.scp" if folder.is_dir() else "is not a folder"
+        inputs.report(folder, 0, f"{found}: a data directory holds wav.scp, utt2spk and text")
+        return {}
+    audio, listing = _read_recordings(folder, inputs), "wav.scp"
+    if inputs.watch(folder / "segments"):
+        audio, listing = _read_segments(folder / "segments", audio, inputs), "segments"
+    speakers = _read_pairs(folder / "utt2spk", "utterance speaker", inputs)
+    sessions = _read_pairs(folder / "utt2session", "utterance session", inputs, optional=True)
+    texts = inputs.table(folder / "text", optional=True)
+    genders = read_genders(folder / "spk2gender", inputs, optional=True)
+
+    if not audio:
+        inputs.report(folder / listing, 0, "lists no utterances")
+        return {}
+    for table, rows in (("utt2spk", speakers), ("text", texts), ("utt2session", sessions)):
+        for name, (line, _) in rows.items():
+            if name not in audio:
+                problem = f"{name} is not in {listing}: add it there, or remove this line"
+                inputs.report(folder / table, line, problem)
+
+    utterances = {}
+    for name, (source, audio_place) in sorted(audio.items()):
+        if name not in speakers and inputs.watch(folder / "utt2spk"):
+            inputs.report(folder / "utt2spk", 0, f"{name} ({audio_place}) has no speaker: add it")
+        speaker = speakers.get(name, (0, ""))[1]
+        line, text = texts.get(name, (0, ""))
+        utterances[name] = Utterance(
+            source,
+            speaker,
+            " ".join(text.split()),
+            genders.get(speaker, ""),
+            sessions.get(name, (0, ""))[1],
+            audio_place=audio_place,
+            text_place=place(folder / "text", line),
+        )
+    return utterances
+
+
+def read_genders(path: Path, inputs: Inputs, optional: bool = False) -> dict[str, str]:
+    genders = {}
+    for speaker, (line, gender) in inputs.table(path, optional).items():
+        if gender.lower() in GENDERS:
+            genders[speaker] = GENDERS[gender.lower()]
+        else:
+            problem = f'expected "speaker m" or "speaker f"; leave {speaker} out if neither fits'
+            inputs.report(path, line, problem)
+    return genders
+
+
+def _read_pairs(
+    path: Path, form: str, inputs: Inputs, optional: bool = False
+) -> dict[str, tuple[int, str]]:
+    rows = inputs.table(path, optional)
+    for line, value in rows.values():
+        if len(value.split()) != 1:
+            inputs.report(path, line, f'expected two fields with a space between, "{form}"')
+    return rows
+
+
+def _read_recordings(folder: Path, inputs: Inputs) -> Located:
+    path, bases = folder / "wav.scp", (os.getcwd(), folder.absolute(), folder.resolve().parent)
+    recordings = {}
+    for name, (line, source) in inputs.table(path).items():
+        if not source:
+            inputs.report(path, line, f'{name} has no file: expected "id path"')
+        elif not source.endswith("|"):
+            if len(source) > 2 and source[0] == source[-1] and source[0] in "'\"":
+                source = source[1:-1].rstrip("|")
+            candidates = [os.path.join(base, source) for base in bases]
+            source = next(filter(inputs.watch, candidates), candidates[0])
+        recordings[name] = Audio(source), place(path, line)
+    return recordings
+
+
+def _read_segments(path: Path, recordings: Located, inputs: Inputs) -> Located:
+    segments = {}
+    for name, (line, rest) in inputs.table(path).items():
+        audio = Audio("")  # stands in after a problem, so that the id raises no further ones
+        try:
+            recording, start, end = rest.split()
+            start_s, end_s = float(start), float(end)
+        except ValueError:
+            inputs.report(path, line, 'expected "utterance recording start end", in seconds')
+        else:
+            if recording not in recordings:
+                inputs.report(path, line, f"the recording {recording} is not in wav.scp")
+            elif not (0 <= start_s < math.inf and (start_s < end_s < math.inf or end_s == -1)):
+                inputs.report(path, line, f"{start} to {end} s is no span: need 0 <= start < end")
+            else:
+                source = recordings[recording][0].source
+                audio = Audio(source, start_s, None if end_s == -1 else end_s)
+        segments[name] = audio, place(path, line)
+    return segments
+
+
+def format_table(rows: Mapping[str, str]) -> str:
+    return "".join(f"{key} {rows[key]}\n" for key in sorted(rows) if rows[key])
+
+
+def format_datadir(utterances: Utterances) -> dict[str, str]:
+    """The files of a data directory, by name."""
+    items = utterances.items()
+    required = {
+        "wav.scp": {name: u.audio.source for name, u in items},
+        "text": {name: u.text for name, u in items},
+        "utt2spk": {name: u.speaker for name, u in items},
+        "spk2utt": {speaker: " ".join(names) for speaker, names in by_speaker(utterances).items()},
+    }
+    optional = {
+        "spk2gender": {u.speaker: u.gender for _, u in items},
+        "utt2session": {name: u.session for name, u in items},
+    }
+    if any(u.audio.is_segment for _, u in items):
+        optional["segments"] = {
+            name: f"{name} {u.audio.start_s} {u.audio.end_s or -1}" for name, u in items
+        }
+    tables = required | {name: rows for name, rows in optional.items() if any(rows.values())}
+    return {name: format_table(rows) for name, rows in tables.items()}

@@ -1,0 +1,166 @@
+"""Audio formats: libsndfile for the lossless ones, FFmpeg for the rest.
+
+Both libraries return the first part of a truncated file without complaint, so what they give is
+held against what the header promises.
+"""
+
+import re
+from typing import Any, BinaryIO
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+
+Decoded = tuple[NDArray[np.float32], int]  # mono samples, and their rate
+
+# FFmpeg also reads playlists, which would make it open other files and addresses.
+CONTAINERS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav,wv"
+HEADER_BYTES = 4096
+BLOCK_FRAMES = 1 << 16
+UNKNOWN_SIZE = 0x7F00_0000  # programs that write to a pipe declare about 2 or 4 GB
+OVERSHOOT_S = 0.5  # a segment may end this far past its recording, as in Kaldi
+
+
+class AudioError(Exception):
+    """What is wrong with a recording, worded to follow its name."""
+
+
+def too_long(limit_s: float) -> AudioError:
+    return AudioError(f"is longer than the limit of {limit_s} s: cut it into shorter utterances")
+
+
+def _truncated() -> AudioError:
+    return AudioError("is truncated or damaged: copy or record it again")
+
+
+def decode(file: BinaryIO, limit_s: float) -> Decoded:
+    return decode_span(file, 0.0, None, limit_s) or _decode_with_ffmpeg(file, limit_s)
+
+
+def cut(frames: int, rate: int, start_s: float, end_s: float | None) -> tuple[int, int]:
+    """The first frame of a segment, and the one after its last."""
+    duration_s = frames / rate
+    if start_s >= duration_s or (end_s or 0) > duration_s + OVERSHOOT_S:
+        raise AudioError(f"lasts {duration_s:.2f} s, and the segment lies past its end")
+    return round(start_s * rate), frames if end_s is None else min(frames, round(end_s * rate))
+
+
+def decode_span(
+    file: BinaryIO, start_s: float, end_s: float | None, limit_s: float
+) -> Decoded | None:
+    """Read part of a lossless file without decoding the rest. None for other formats."""
+    header = _header(file)
+    if not header.startswith((b"RIF", b"RF64", b"riff", b"fLaC", b"NIST", b"FORM", b".snd")):
+        return None
+    try:
+        sound = soundfile.SoundFile(file)
+    except soundfile.LibsndfileError:
+        return None
+    with sound:
+        if not 0 < sound.frames < 1 << 62 or not sound.seekable():
+            return None  # written as a stream, or with a telephone codec
+        sizes = re.search(r"(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)", sound.extra_info)
+        if sizes and int(sizes[2]) < int(sizes[1]) < UNKNOWN_SIZE:
+            raise _truncated()
+        if sound.frames < _sphere_frames(header):
+            raise _truncated()
+        first, last = cut(sound.frames, sound.samplerate, start_s, end_s)
+        if last - first > limit_s * sound.samplerate:
+            raise too_long(limit_s)
+        return _read_frames(sound, first, last), sound.samplerate
+
+
+def _read_frames(sound: soundfile.SoundFile, first: int, last: int) -> NDArray[np.float32]:
+    blocks = [np.zeros(0, np.float32)]
+    try:
+        sound.seek(first)
+        for start in range(first, last, BLOCK_FRAMES):
+            wanted = min(BLOCK_FRAMES, last - start)
+            block = sound.read(wanted, dtype="float32", always_2d=True)
+            if len(block) < wanted:
+                raise _truncated()
+            blocks.append(_mix(block))
+    except soundfile.LibsndfileError:
+        raise _truncated() from None
+    return np.concatenate(blocks)
+
+
+def _mix(block: NDArray[np.float32]) -> NDArray[np.float32]:
+    with np.errstate(all="ignore"):  # NaN and infinity are reported later, by name
+        return block[:, 0] if block.shape[1] == 1 else block.mean(axis=1)
+
+
+def _header(file: BinaryIO) -> bytes:
+    file.seek(0)
+    header = file.read(HEADER_BYTES)
+    file.seek(0)
+    if not header:
+        raise AudioError("is empty")
+    # FFmpeg's decoder takes the whole process down on these.
+    if header.startswith(b"NIST") and (coding := re.search(rb"[ua]-?law,embedded-shorten", header)):
+        raise AudioError(
+            f"is SPHERE with the coding {coding[0].decode()}, which cannot be read: "
+            "convert it with `sph2pipe -p -f wav`"
+        )
+    return header
+
+
+def _sphere_frames(header: bytes) -> int:
+    count = re.search(rb"\nsample_count -i (\d{1,18})", header)
+    return int(count[1]) if count and header.startswith(b"NIST") else 0
+
+
+def _decode_with_ffmpeg(file: BinaryIO, limit_s: float) -> Decoded:
+    import av  # slow to import, and most audio never needs it
+
+    header = _header(file)
+    try:
+        container = av.open(
+            file, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="replace"
+        )
+    except (av.FFmpegError, OSError):
+        raise AudioError(
+            "is not audio in a known format (WAV, FLAC, SPHERE, MP3, M4A, Ogg, WebM), "
+            "or its header is damaged"
+        ) from None
+    with container:
+        if not container.streams.audio:
+            raise AudioError("has no audio track")
+        promised_s = _promised_s(container, header)
+        if promised_s > limit_s + 1:
+            raise too_long(limit_s)
+        try:
+            samples, rate = _read_stream(container, limit_s)
+        except (av.FFmpegError, OSError, ValueError):
+            raise _truncated() from None
+    # Lossy encoders pad, so their headers promise a little more than there is.
+    if len(samples) < _sphere_frames(header) or len(samples) / rate < 0.95 * promised_s - 0.25:
+        raise _truncated()
+    return samples, rate
+
+
+def _promised_s(container: Any, header: bytes) -> float:
+    """The duration that the file states; 0 where FFmpeg only guesses it from the bit rate."""
+    name, stream = container.format.name, container.streams.audio[0]
+    if name == "mp3" and (b"Xing" in header or b"Info" in header) or name.startswith("mov"):
+        return float((stream.duration or 0) * stream.time_base)
+    if name.startswith(("matroska", "flac")) and len(container.streams) == 1:
+        return (container.duration or 0) / 1e6 - (container.start_time or 0) / 1e6
+    return 0.0
+
+
+def _read_stream(container: Any, limit_s: float) -> Decoded:
+    import av
+
+    to_float = av.AudioResampler(format="flt")
+    blocks, frames, rate = [], 0, 0
+    for coded in container.decode(container.streams.audio[0]):
+        for frame in to_float.resample(coded):
+            rate = frame.sample_rate
+            blocks.append(_mix(frame.to_ndarray().reshape(frame.samples, -1).astype(np.float32)))
+            frames += frame.samples
+        if frames > limit_s * rate:
+            raise too_long(limit_s)
+    if not frames:
+        raise AudioError("is empty: it holds no samples")
+    return np.concatenate(blocks), rate

@@ -1,0 +1,131 @@
+"""Laying a corpus out as the prepared directory: one set for each role."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from tdsv.data.cases import Resolver
+from tdsv.data.checks import Contents, enrolled_tests, model_speakers
+from tdsv.data.corpus import WRONG_TEXT, Corpus, Models, Protocol, Utterances
+from tdsv.data.datadir import format_datadir
+from tdsv.data.inputs import Inputs
+from tdsv.data.lexicon import Lexicon
+from tdsv.data.lists import format_models, format_trial_list
+from tdsv.data.prepared import (
+    TRIAL_COLUMNS,
+    Case,
+    Recording,
+    format_cases,
+    format_claims,
+    format_recordings,
+)
+from tdsv.data.summary import Summary
+from tdsv.data.text import edit_distance
+
+Files = dict[str, str]  # content by relative path
+
+
+@dataclass(frozen=True)
+class _Set:
+    pool: Utterances  # holds the utterances of the cases, and maybe more
+    cases: list[Case]
+    files: Files  # beyond those that every set has
+    counts: dict[str, Any]
+
+
+def lay_out(corpus: Corpus, contents: Contents, lexicon: Lexicon, inputs: Inputs) -> Files:
+    """Every prepared file. Raises all problems found so far, with those of the texts."""
+    resolver, pool = Resolver(lexicon, inputs), corpus.evaluation
+
+    def enrolment(models: Models) -> _Set:
+        cases = resolver.enrolment_cases(models.used(), pool)
+        counts = {"models": len(models.utterances)}
+        return _Set(pool, cases, {"models": format_models(models)}, counts)
+
+    train_cases, left_out = resolver.training_cases(corpus.train)
+    if left_out and not train_cases:
+        name, reason = next(iter(left_out.items()))
+        problem = f"no training utterance has a usable transcript ({name}: {reason})"
+        inputs.report(corpus.train[name].text_place, 0, problem)
+    sets = {"train": _Set(corpus.train, train_cases, {}, {}), "cohort": enrolment(corpus.cohort)}
+    enrolments = {name: enrolment(p.models) for name, p in corpus.protocols.items()}
+    tests = {name: resolver.test_cases(p, pool) for name, p in corpus.protocols.items()}
+    resolver.report_unknown_words()
+    inputs.raise_problems()
+
+    for name, protocol in corpus.protocols.items():
+        sets[f"{name}-enroll"] = enrolments[name]
+        sets[f"{name}-test"] = _test_set(protocol, pool, tests[name], resolver)
+    files = {"lang/lexicon.txt": str(lexicon)} | _as_user_data(corpus)
+    digest = hashlib.sha256(files["lang/lexicon.txt"].encode())
+    counts = {}
+    for name, one in sets.items():
+        utterances = {case.utterance: one.pool[case.utterance] for case in one.cases}
+        recordings = {
+            key: Recording(u.audio, *contents[u.audio][:2], u.speaker)
+            for key, u in sorted(utterances.items())
+        }
+        own = one.files | {"cases.json": format_cases(one.cases)}
+        heard = [(key, r.digest, r.speaker) for key, r in recordings.items()]
+        digest.update("\0".join([name, repr(heard), *own.values()]).encode())
+        own |= format_datadir(utterances) | {"audio.json": format_recordings(recordings)}
+        files |= {f"{name}/{file}": text for file, text in own.items()}
+        counts[name] = {
+            "utterances": len(recordings),
+            "speakers": len({r.speaker for r in recordings.values()}),
+            "hours": round(sum(r.duration_s for r in recordings.values()) / 3600, 4),
+            "untranscribed": len({c.utterance for c in one.cases if c.transcript is None}),
+        } | one.counts
+
+    summary = Summary(
+        synthetic=corpus.synthetic,
+        sets=counts,
+        protocols=list(corpus.protocols),
+        cohort_speakers=counts["cohort"]["speakers"],
+        enrolled_tests={n: enrolled_tests(p, pool, contents) for n, p in corpus.protocols.items()},
+        left_out=[{"set": "train", "utterance": n, "reason": why} for n, why in left_out.items()],
+        notes=list(corpus.notes),
+        digest=digest.hexdigest(),
+    )
+    return files | {"summary.json": summary.to_json()}
+
+
+def _test_set(
+    protocol: Protocol, pool: Utterances, cases: dict[tuple[str, str], Case], resolver: Resolver
+) -> _Set:
+    speakers = model_speakers(protocol.models, pool)
+    genders = {u.speaker: u.gender for u in pool.values()}
+    prompts, changes = {}, {}
+    for name, prompt in cases:
+        said = resolver.text(pool[name].text).words
+        asked = resolver.text(prompt).words if prompt else said
+        prompts[name, prompt] = " ".join(asked)
+        changes[name, prompt] = edit_distance(said, asked) if prompt and said else 0
+
+    rows = ["\t".join(TRIAL_COLUMNS) + "\n"]
+    claims: dict[str, list[str]] = {case.key: [] for case in cases.values()}
+    for model, name, label, prompt, _ in protocol.trials:
+        pair, tested, gender = (name, prompt), pool[name], genders[speakers[model]]
+        key = cases[pair].key
+        same = ("true" if gender == tested.gender else "false") if gender and tested.gender else ""
+        claims[key].append(model)
+        rows.append(
+            f"{model}\t{name}\t{label}\t{key}\t{prompts[pair]}\t{speakers[model]}\t{tested.speaker}"
+            f"\t{same}\t{tested.session}\t{changes[pair] if label == WRONG_TEXT else 0}\n"
+        )
+    labels = Counter(trial.label or "unlabelled" for trial in protocol.trials)
+    files = {"trials.tsv": "".join(rows), "claims.json": format_claims(claims)}
+    return _Set(pool, list(cases.values()), files, {"trials": dict(sorted(labels.items()))})
+
+
+def _as_user_data(corpus: Corpus) -> Files:
+    """The main protocol as input for `kind: kaldi`, for users to copy and vary."""
+    used = {name: corpus.evaluation[name] for name in corpus.used()}
+    files = {f"eval/{name}": text for name, text in format_datadir(used).items() if used}
+    if corpus.cohort.utterances:
+        files["cohort.txt"] = format_models(corpus.cohort)
+    if main := corpus.protocols.get("main"):
+        files["enroll.txt"] = format_models(main.models)
+        files["trials.txt"] = format_trial_list(main.trials)
+    return files

@@ -1,0 +1,80 @@
+"""Written text as spoken words: case, punctuation and numerals."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from tdsv.data import numerals
+from tdsv.data.numerals import MAX_DIGITS, Spoken
+
+Token = tuple[Spoken, ...]  # its readings, the usual one first
+
+SPOKEN_SYMBOLS = {"&": "AND", "%": "PERCENT"}
+# Apostrophes and quotes of word processors; the soft hyphen and other invisible marks.
+TYPOGRAPHY = str.maketrans("’‘ʼ`´\u200b", "''''' ", "\u00ad\u200c\u200d\u200e\u200f\u2060\ufeff")
+MARKER = re.compile(r"<[^\W\d]+>|\[[^\W\d]+\]")  # <UNK>, [NOISE]: not the word inside
+PIECE = re.compile(
+    r"""(?P<ordinal>[1-9][0-9]{0,8})(?:ST|ND|RD|TH)\b
+      | (?<![0-9],)(?P<grouped>[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})(?!,?[0-9])
+      | (?<![0-9]\.)(?P<whole>[0-9]{1,9})\.(?P<fraction>[0-9]{1,9})(?!\.?[0-9])
+      | (?P<digits>[0-9]+)
+      | (?P<word>[^\W0-9_]+(?:'[^\W0-9_]+)*)
+      | (?P<other>\S)""",
+    re.VERBOSE,
+)
+
+
+def fold(text: str) -> str:
+    """One spelling for every way to type the same characters."""
+    return unicodedata.normalize("NFKC", text.translate(TYPOGRAPHY)).upper()
+
+
+def words(text: str) -> list[str]:
+    """The usual reading, in capitals: "26, Oh" gives TWENTY, SIX, OH."""
+    return [word for chunk in fold(text).split() for token in tokens(chunk) for word in token[0]]
+
+
+def tokens(chunk: str) -> Iterator[Token]:
+    """The tokens of a folded run of characters without spaces."""
+    if MARKER.fullmatch(chunk):
+        yield ((chunk,),)
+        return
+    for piece in PIECE.finditer(chunk):
+        if piece["word"]:
+            yield ((piece["word"],),)
+        elif piece["ordinal"]:
+            yield from _choice(numerals.ordinals(int(piece["ordinal"])))
+        elif piece["grouped"]:
+            groups = piece["grouped"].split(",")
+            apart = tuple(word for group in groups for word in numerals.readings(group)[0])
+            yield from _choice([*numerals.quantities(int("".join(groups))), apart])
+        elif piece["whole"]:
+            yield from _choice(numerals.decimals(piece["whole"], piece["fraction"]))
+        elif digits := piece["digits"]:
+            for part in [digits] if len(digits) <= MAX_DIGITS else digits:
+                yield from _choice(numerals.readings(part))
+        elif _is_spoken(symbol := piece["other"]):
+            yield ((SPOKEN_SYMBOLS.get(symbol, symbol),),)
+
+
+def _is_spoken(symbol: str) -> bool:
+    """Whether dropping it would lose a word, as with $ or +. It then counts as a word itself."""
+    if symbol in "|~<>^−":
+        return False
+    return symbol in "&%@" or unicodedata.category(symbol) in ("Sc", "Sm", "So")
+
+
+def _choice(readings: Iterable[Spoken]) -> list[Token]:
+    """A numeral with one reading becomes the very tokens that its written words would give."""
+    distinct = tuple(dict.fromkeys(readings))
+    return [distinct] if len(distinct) > 1 else [((word,),) for word in distinct[0]]
+
+
+def edit_distance(first: list[str], second: list[str]) -> int:
+    """The fewest words to replace, add or drop to turn one text into the other."""
+    row = list(range(len(second) + 1))
+    for i, word in enumerate(first, 1):
+        above, row = row, [i]
+        for j, other in enumerate(second):
+            row.append(min(above[j] + (word != other), above[j + 1] + 1, row[j] + 1))
+    return row[-1]

@@ -1,0 +1,109 @@
+"""The first stage: check an experiment's inputs, and write data/<name> from them.
+
+Every run of the workflow starts here, so an unchanged experiment costs one `stat` per file and
+no heavy import. A prepared file is rewritten only when its content changes, which is how
+Snakemake comes to rerun just the stages that depend on it.
+"""
+
+import fcntl
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tdsv.data.inputs import Inputs, stamp
+from tdsv.data.summary import Summary
+from tdsv.errors import InputError
+from tdsv.files import write_if_changed, write_text
+
+__all__ = ["Summary", "prepare", "validate"]
+
+KEYS = ("sample_rate", "seed", "lexicon", "allow_wav_commands", "corpora", "corpus")
+FINGERPRINT = ".fingerprint.json"
+WRITTEN = ".written.json"
+DECODED = ".decoded.json"
+PACKAGE = Path(__file__).parents[1]
+
+
+def prepare(config: dict[str, Any], directory: Path) -> Summary:
+    """Bring `directory` up to date, or raise one InputError with every problem in the inputs."""
+    directory = Path(directory).absolute()
+    settings = json.dumps(
+        [os.getcwd(), directory, {key: config.get(key) for key in KEYS}],
+        sort_keys=True,
+        default=str,
+    )
+    if not _is_current(directory, settings):
+        directory.mkdir(parents=True, exist_ok=True)
+        with open(directory / ".lock", "w") as lock:
+            with suppress(OSError):  # some cluster file systems have no locks
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            if not _is_current(directory, settings):
+                _rebuild(config, directory, settings)
+    return Summary.read(directory)
+
+
+def validate(config: dict[str, Any], directory: Path) -> Summary:
+    """Check the inputs. The same work as `prepare`, so that a run afterwards need not repeat it."""
+    return prepare(config, directory)
+
+
+def _is_current(directory: Path, settings: str) -> bool:
+    try:
+        known_settings, stamps = json.loads((directory / FINGERPRINT).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return False
+    return known_settings == settings and all(stamp(path) == old for path, old in stamps.items())
+
+
+def _rebuild(config: dict[str, Any], directory: Path, settings: str) -> None:
+    from tdsv.corpora.catalog import read_corpus
+    from tdsv.data.checks import check_corpus
+    from tdsv.data.layout import lay_out
+    from tdsv.data.lexicon import Lexicon
+    from tdsv.data.survey import survey
+
+    inputs = Inputs()
+    for module in (*PACKAGE.glob("data/*.py"), *PACKAGE.glob("corpora/*.py")):
+        inputs.watch(module)  # a new version may prepare the same inputs differently
+    corpus = read_corpus(config, directory, inputs)
+    lexicon = Lexicon.gather(config.get("lexicon") or [], corpus.lexicons, inputs)
+    contents = survey(
+        [*corpus.train.values(), *(corpus.evaluation[name] for name in sorted(corpus.used()))],
+        config["sample_rate"],
+        config.get("allow_wav_commands", False),
+        directory / DECODED,
+        inputs,
+    )
+    check_corpus(corpus, contents, inputs)
+    files = lay_out(corpus, contents, lexicon, inputs)
+    _write(files, directory, inputs)
+    stamps = inputs.stamps | {str(directory / name): stamp(directory / name) for name in files}
+    write_text(directory / FINGERPRINT, json.dumps([settings, stamps]))
+
+
+def _write(files: dict[str, str], directory: Path, inputs: Inputs) -> None:
+    """Write `files`, and remove those of an earlier run that are no longer among them."""
+    record = directory / WRITTEN
+    stale = set(json.loads(record.read_bytes()) if record.exists() else ()) - files.keys()
+    _refuse_to_overwrite([directory / name for name in (*files, *stale)], inputs)
+    write_if_changed(record, json.dumps(sorted({*files, *stale})))
+    for name in stale:
+        (directory / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            (directory / name).parent.rmdir()
+    for name, text in files.items():
+        write_if_changed(directory / name, text)
+    write_if_changed(record, json.dumps(sorted(files)))
+
+
+def _refuse_to_overwrite(outputs: list[Path], inputs: Inputs) -> None:
+    names = {path.name for path in outputs}
+    read = {os.path.realpath(path) for path in inputs.stamps if os.path.basename(path) in names}
+    for path in outputs:
+        if os.path.join(os.path.realpath(path.parent), path.name) in read:
+            raise InputError(
+                f"{path} is an input, but the experiment would write its prepared data there: "
+                "give the experiment another `name`, or move the input"
+            )
