@@ -47,7 +47,7 @@ def _say(synthesizer: Any, text: str, voice: NDArray[np.float64]) -> NDArray[np.
     scale, pitch, pitch_range, speed = map(float, voice)
     settings = (0.01, pitch / scale, min(pitch_range, 2.0), speed / scale, "IPA")
     call(synthesizer, "Speech output settings", SYNTHESIS_RATE, *settings)
-    sound, _ = call(synthesizer, "To Sound", text, "yes")  # it makes a TextGrid either way
+    (sound,) = call(synthesizer, "To Sound", text, "no")
     return soxr.resample(sound.values[0], SYNTHESIS_RATE * scale, RATE, quality="MQ")
 
 

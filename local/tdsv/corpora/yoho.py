@@ -131,7 +131,7 @@ def _read_part(root: Path, part: str, request: Request) -> tuple[Utterances, Ses
 
 
 def _read_session(folder: Path, speaker: str, session: str, inputs: Inputs) -> Utterances:
-    utterances = {}
+    utterances: Utterances = {}
     for path in inputs.children(folder):
         if path.suffix.lower() not in AUDIO_SUFFIXES:
             continue

@@ -59,7 +59,7 @@ def lay_out(corpus: Corpus, contents: Contents, lexicon: Lexicon, inputs: Inputs
         sets[f"{name}-test"] = _test_set(protocol, pool, tests[name], resolver)
     files = {"lang/lexicon.txt": str(lexicon)} | _as_user_data(corpus)
     digest = hashlib.sha256(files["lang/lexicon.txt"].encode())
-    counts = {}
+    counts: dict[str, dict[str, Any]] = {}
     for name, one in sets.items():
         utterances = {case.utterance: one.pool[case.utterance] for case in one.cases}
         recordings = {
