@@ -1,0 +1,63 @@
+# The systems that every experiment can name. An experiment's `define` adds to them or changes
+# them. docs/configuration.md lists the settings; a list of values makes a grid.
+
+# Toledano et al., but for the shared alignment.
+mllr:
+  features: {kind: mfcc, cepstra: 13, deltas: 2, normalize: mean}
+  base: {kind: hmm, gaussians: 40}
+  adaptation: {kind: mllr, classes: 2, min_frames: 100}
+  alignment: shared
+  silence: removed  # sc2; `kept` gives sc1
+mllr-tnorm-utterance: {extends: mllr, normalization: {kind: tnorm, unit: utterance}}
+mllr-tnorm-phone: {extends: mllr, normalization: {kind: tnorm, unit: phone}}
+mllr-tnorm-state: {extends: mllr, normalization: {kind: tnorm, unit: state}}
+mllr-pooled-a: {extends: mllr, normalization: {kind: pooled-a}}
+mllr-pooled-b: {extends: mllr, normalization: {kind: pooled-b}}
+baum-welch: {extends: mllr, base: {gaussians: 1}, adaptation: {kind: baum-welch, passes: 1}}
+
+# Matsui and Furui, text-independent.
+gmm:
+  features: {kind: lpcc, cepstra: 16}
+  base: {kind: gmm, gaussians: 64}
+  adaptation: {kind: baum-welch, passes: 4}
+  silence: kept
+  normalization: {kind: none, subtract_base: false}
+gmm-posterior: {extends: gmm, normalization: {kind: posterior}}
+gmm-pooled-a: {extends: gmm, normalization: {kind: pooled-a, gaussians: 256}}
+gmm-pooled-b: {extends: gmm, normalization: {kind: pooled-b, gaussians: 64}}
+
+# Matsui and Furui, text-prompted.
+tied:
+  extends: gmm
+  base: {kind: tied, gaussians: 256}
+  adaptation: {kind: map, relevance: 8, weight_relevance: 8}
+tied-posterior: {extends: tied, normalization: {kind: posterior}}
+tied-pooled-a: {extends: tied, normalization: {kind: pooled-a, gaussians: 256}}
+tied-pooled-b: {extends: tied, normalization: {kind: pooled-b, gaussians: 64}}
+
+# The grids of the studies in studies.yaml. The slides give every model its own alignment.
+mllr-by-size: {extends: mllr, alignment: own, adaptation: {utterances: [2, 4, 6]}}
+baum-welch-by-size: {extends: baum-welch, alignment: own, adaptation: {utterances: [2, 4, 6]}}
+baum-welch-grid:
+  extends: baum-welch
+  alignment: own
+  base: {gaussians: [1, 2, 3, 4, 5]}
+  adaptation: {utterances: 6, passes: [1, 4]}
+mllr-grid:
+  extends: mllr
+  alignment: own
+  base: {gaussians: [5, 10, 20, 40, 80]}
+  adaptation: {utterances: 6, classes: [1, 2, 4, 8, 16, 32]}
+mllr-own: {extends: mllr, alignment: own}
+tnorm-by-cohort:
+  extends: mllr-own
+  normalization: {kind: tnorm, unit: [utterance, phone, state], models_per_speaker: [1, null]}
+raw-summary: {extends: mllr, alignment: [own, shared], adaptation: {classes: [2, 8]}}
+tnorm-summary: {extends: raw-summary, normalization: {kind: tnorm, unit: [utterance, phone, state]}}
+gmm-highest:
+  extends: gmm-posterior
+  normalization: &highest
+    highest: [1, 2, 3, 5, 10, 15, null]
+    include_claimed: [true, false]
+    combine: [log-of-sum, sum-of-logs]
+tied-highest: {extends: tied-posterior, normalization: *highest}

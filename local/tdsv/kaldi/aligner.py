@@ -1,0 +1,26 @@
+"""Forced alignment by Kaldi's decoder."""
+
+import numpy as np
+
+from tdsv.kaldi.alignment import Alignment
+from tdsv.kaldi.binding import Model
+from tdsv.kaldi.graphs import Graph
+
+# The options of Kaldi's steps/align_si.sh.
+ALIGN_OPTIONS = {
+    "acoustic_scale": 0.1,
+    "transition_scale": 1.0,
+    "self_loop_scale": 0.1,
+    "beam": 10.0,
+    "retry_beam": 40.0,
+}
+
+
+def align(model: Model, graph: Graph, features: np.ndarray) -> tuple[Alignment, list[str]] | None:
+    """The best path and the words on it, or None when no path within the beam reaches the end."""
+    path = model.align(graph.fst, features, ALIGN_OPTIONS)
+    if path is None:
+        return None
+    transition_ids, labels = path
+    spellings, lengths = zip(*(graph.words[label - 1] for label in labels), strict=True)
+    return Alignment(np.array(transition_ids, np.int32), np.array(lengths)), list(spellings)

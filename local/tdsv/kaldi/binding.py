@@ -1,0 +1,50 @@
+"""What the project asks of a Python binding of Kaldi, and the choice between the two."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+Options = Mapping[str, Any]
+
+
+class Model(Protocol):
+    """A Kaldi transition model with its Gaussian mixtures."""
+
+    def to_bytes(self) -> bytes:
+        """The content of a binary `.mdl` file."""
+
+    def align(
+        self, graph: bytes, features: np.ndarray, options: Options
+    ) -> tuple[Sequence[int], Sequence[int]] | None:
+        """The transition-ids and output labels of the best path."""
+
+    def reestimate(
+        self,
+        frames: np.ndarray,
+        transition_ids: np.ndarray,
+        transition_counts: np.ndarray,
+        options: Options,
+        threads: int,
+    ) -> float:
+        """One EM pass, then mixing up. Gives the frames' total log-likelihood before it."""
+
+
+class Binding(Protocol):
+    @property
+    def Model(self) -> Callable[[bytes], Model]: ...
+
+    def mfcc(self, samples: np.ndarray, options: Options) -> np.ndarray: ...
+
+    def add_deltas(self, features: np.ndarray, order: int) -> np.ndarray: ...
+
+
+def open_binding(pykaldi_python: str | None = None) -> Binding:
+    """kalpy in this process, or pykaldi in the interpreter of its own environment."""
+    if pykaldi_python:
+        from tdsv.kaldi.pykaldi_client import Pykaldi
+
+        return Pykaldi(pykaldi_python)
+    from tdsv.kaldi import kalpy_binding
+
+    return kalpy_binding

@@ -1,0 +1,134 @@
+"""Speaker-independent training: the schedule, run by either binding on data held in memory."""
+
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+
+import numpy as np
+
+from tdsv.data.transcript import SILENCE, Transcript
+from tdsv.errors import InputError
+from tdsv.kaldi.aligner import align
+from tdsv.kaldi.binding import Binding, Model
+from tdsv.kaldi.graphs import compile_graph, states_of
+from tdsv.kaldi.topology import STATES, Parameters, leave_id, model_text, state_of, stay_id
+
+log = logging.getLogger(__name__)
+
+# power 0 gives every state the same number of Gaussians, as far as min_count frames each allow.
+UPDATE_OPTIONS = {
+    "power": 0.0,
+    "min_count": 20.0,
+    "min_gaussian_occupancy": 5.0,
+    "perturb_factor": 0.2,
+}
+FLAT_START_ROUNDS = 5
+PASSES_PER_ROUND = 3
+# A growing model needs no more frames for each Gaussian than this; the last round gets more.
+GROWING_FRAMES, FINAL_FRAMES = 150, 1000
+# Rounds before the last two align about this many frames, a different share each time.
+EARLY_ALIGNMENT_FRAMES = 150_000
+
+AlignedFrames = tuple[np.ndarray, np.ndarray]  # (frames, dimensions), and each one's transition-id
+
+
+def schedule(gaussians: int) -> list[int]:
+    """Gaussians per state in each round: about doubling, then once more at full size."""
+    sizes = [gaussians, gaussians]
+    while sizes[0] > 1:
+        sizes.insert(0, (sizes[0] + 1) // 2)
+    return sizes
+
+
+def equal_alignment(transcript: Transcript, frames: int) -> np.ndarray:
+    """The flat start: the usual pronunciation between two silences, spread evenly."""
+    phones = [p for readings in transcript for word in readings[0] for p in word.pronunciations[0]]
+    states = np.array(states_of([SILENCE, *phones, SILENCE]))
+    segment = np.arange(frames) * len(states) // frames
+    first = np.diff(segment, prepend=-1) > 0
+    return np.where(first, leave_id(states[segment]), stay_id(states[segment]))
+
+
+def _thin_out(transition_ids: np.ndarray, limit: int, turn: int) -> np.ndarray:
+    """Indices of at most `limit` evenly spread frames of each state, grouped by state."""
+    states = state_of(transition_ids).astype(np.int16)
+    groups = np.split(np.argsort(states, kind="stable"), np.cumsum(np.bincount(states))[:-1])
+    strides = [len(group) // limit + 1 for group in groups]
+    return np.concatenate([g[turn % k :: k] for g, k in zip(groups, strides, strict=True)])
+
+
+def _grow(
+    binding: Binding,
+    states: int,
+    sizes: Sequence[int],
+    aligned_frames: Callable[[Model | None, int], AlignedFrames],
+    threads: int,
+) -> bytes:
+    """Viterbi training from one global Gaussian; `aligned_frames` gives each round its data."""
+    frames, ids = aligned_frames(None, 0)
+    mean, variance = (np.tile(f(frames, 0, np.float64), (states, 1, 1)) for f in (np.mean, np.var))
+    flat = Parameters(np.ones((states, 1)), mean, variance + 1e-3, np.full(states, 0.75))
+    model = binding.Model(model_text(flat))
+    for round_, size in enumerate(sizes):
+        if round_:
+            frames, ids = aligned_frames(model, round_)
+        counts = np.bincount(ids, minlength=2 * states + 1)
+        last = round_ == len(sizes) - 1
+        passes = 1 if size == 1 else PASSES_PER_ROUND
+        for turn in range(passes):
+            per_gaussian = FINAL_FRAMES if last or size == 1 else GROWING_FRAMES
+            rows = _thin_out(ids, per_gaussian * size, turn)
+            # Splitting follows a round's first pass, so that the others settle the new Gaussians.
+            mixup = states * size if turn == 0 and size > 1 else 0
+            options = {**UPDATE_OPTIONS, "mixup": mixup}
+            loglike = model.reestimate(frames[rows], ids[rows], counts, options, threads)
+        log.info(
+            "round %d of %d: %d Gaussians per state, log-likelihood %.2f per frame",
+            *(round_ + 1, len(sizes), size, loglike / len(rows)),
+        )
+    return model.to_bytes()
+
+
+def train_hmm(
+    binding: Binding,
+    utterances: Sequence[tuple[np.ndarray, Transcript]],
+    gaussians: int,
+    threads: int,
+) -> bytes:
+    """Phone HMMs from a flat start, as the content of a `.mdl` file."""
+    features, transcripts = zip(*utterances, strict=True)
+    sizes = [1] * FLAT_START_ROUNDS + schedule(gaussians)
+    stride = max(1, sum(map(len, features)) // EARLY_ALIGNMENT_FRAMES)
+    graph = cache(compile_graph)
+
+    def transition_ids(model: Model | None, index: int) -> np.ndarray | None:
+        if model is None:
+            return equal_alignment(transcripts[index], len(features[index]))
+        path = align(model, graph(transcripts[index]), features[index])
+        return path[0].transition_ids if path else None
+
+    def realign(model: Model | None, round_: int) -> AlignedFrames:
+        step = stride if 0 < round_ < len(sizes) - 2 else 1
+        chosen = range(round_ % step, len(features), step)
+        with ThreadPoolExecutor(threads) as pool:
+            paths = pool.map(partial(transition_ids, model), chosen)
+            kept = {i: ids for i, ids in zip(chosen, paths, strict=True) if ids is not None}
+        if not kept:
+            raise InputError("No training utterance aligns: do the transcripts fit the audio?")
+        return np.concatenate([features[i] for i in kept]), np.concatenate(list(kept.values()))
+
+    return _grow(binding, STATES, sizes, realign, threads)
+
+
+def train_on_alignment(
+    binding: Binding, data: AlignedFrames, gaussians: int, threads: int
+) -> bytes:
+    """Phone HMMs for one front end, on the alignment that another one gave."""
+    return _grow(binding, STATES, schedule(gaussians), lambda *_: data, threads)
+
+
+def train_gmm(binding: Binding, frames: np.ndarray, gaussians: int, threads: int) -> bytes:
+    """A model of one state, which needs no transcripts."""
+    data = frames, np.full(len(frames), stay_id(0))
+    return _grow(binding, 1, schedule(gaussians), lambda *_: data, threads)

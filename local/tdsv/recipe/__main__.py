@@ -1,0 +1,52 @@
+"""Run one stage for a Snakemake rule: python -m tdsv.recipe module.function JSON THREADS LOG."""
+
+import importlib
+import inspect
+import json
+import logging
+import os
+import sys
+import traceback
+from pathlib import Path
+
+from tdsv.errors import InputError
+
+
+def call(stage: str, arguments: dict, threads: int) -> None:
+    from tdsv.recipe.job import Job
+    from tdsv.recipe.parts import Files
+
+    module, _, name = stage.partition(".")
+    function = getattr(importlib.import_module(f"tdsv.recipe.{module}"), name)
+    own = {key: arguments.pop(key) for key in list(inspect.signature(function).parameters)[1:]}
+    function(Job(Files(arguments.pop("name")), threads=threads, **arguments), **own)
+
+
+def main(stage: str, arguments: str, threads: str, log_path: str) -> int:
+    # Stages use their threads themselves, and results must not depend on the core count.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    log = Path(log_path)
+    with os.fdopen(os.dup(2), "w") as terminal, log.open("w") as log_file:
+        for descriptor in 1, 2:  # Kaldi and FFmpeg write to the descriptors themselves
+            os.dup2(log_file.fileno(), descriptor)
+        logging.basicConfig(
+            format=f"  {log.stem.replace('%', '%%')}: %(message)s",
+            handlers=[logging.StreamHandler(), logging.StreamHandler(terminal)],
+        )
+        logging.getLogger("tdsv").setLevel(logging.INFO)
+        try:
+            call(stage, json.loads(arguments), int(threads))
+        except Exception as error:
+            lines = log.read_text(errors="replace").splitlines()
+            causes = [line for line in lines if line.startswith(("ERROR", "ASSERTION"))]
+            own = (
+                str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            )
+            print("tdsv: error:", *causes[-1:], own, f"(log: {log})", file=terminal, flush=True)
+            traceback.print_exc()
+            return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,59 @@
+"""An experiment's settings: checked against the schemas, with the defaults filled in."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+import yaml
+
+from tdsv.errors import InputError
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the Snakefile, workflow/ and conf/ inside the package; a checkout, beside it.
+RECIPE_ROOT = _PACKAGE / "share" if (_PACKAGE / "share").is_dir() else _PACKAGE.parents[1]
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        return yaml.load(path.read_bytes(), yaml.CSafeLoader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+
+
+@cache
+def shipped(name: str) -> Any:
+    """One of the recipe's own YAML files."""
+    return read_yaml(RECIPE_ROOT / name)
+
+
+def unknown(what: str, name: object, choices: Iterable[str]) -> str:
+    close = difflib.get_close_matches(str(name), choices := list(choices), 1)
+    hint = f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(choices)}"
+    return f"unknown {what} '{name}': {hint}"
+
+
+def checked(settings: Any, schema: Mapping[str, Any], where: str) -> dict[str, Any]:
+    """`settings` with the schema's defaults, or an error that lists all that is wrong."""
+    problems = []
+    for error in jsonschema.Draft202012Validator(schema).iter_errors(settings):
+        error = jsonschema.exceptions.best_match([error])
+        place = ".".join([where, *map(str, error.absolute_path)])
+        if error.validator == "additionalProperties":
+            known = error.schema["properties"]
+            extra = [key for key in error.instance if key not in known]
+            problems += [f"{place}: {unknown('key', key, known)}" for key in extra]
+        else:
+            problems.append(f"{place}: {error.message}")
+    if problems:
+        raise InputError(*problems)
+    properties = schema.get("properties", {})
+    return {key: p["default"] for key, p in properties.items() if "default" in p} | dict(settings)
+
+
+def resolve_config(given: Mapping[str, Any]) -> dict[str, Any]:
+    config = checked(given, shipped("workflow/schemas/config.yaml"), "config")
+    checked(config["corpus"], shipped("workflow/schemas/corpus.yaml"), "config.corpus")
+    return config | {"name": str(config["name"])}

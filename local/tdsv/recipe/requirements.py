@@ -1,0 +1,52 @@
+"""What each system asks of the data, checked before anything is trained."""
+
+from collections.abc import Iterator, Mapping
+
+from tdsv.recipe.parts import Part, streams
+from tdsv.data.summary import Summary
+
+MIN_TNORM_MODELS = 2
+# Calibration leaves two speakers out of the cohort, and needs some left.
+MIN_CALIBRATION_SPEAKERS = 4
+
+
+def _needs(system: Part, protocol: str, summary: Summary) -> Iterator[str]:
+    enroll, test, cohort = (
+        summary.sets.get(name, {}) for name in (f"{protocol}-enroll", f"{protocol}-test", "cohort")
+    )
+    if "fusion" in system and summary.cohort_speakers < MIN_CALIBRATION_SPEAKERS:
+        yield (
+            f"a `corpus.cohort` of at least {MIN_CALIBRATION_SPEAKERS} speakers to calibrate on, "
+            f"not {summary.cohort_speakers}; 20 or more is better"
+        )
+    for stream in streams(system):
+        settings = stream["normalization"]
+        if settings["kind"] == "tnorm":
+            if cohort.get("models", 0) < MIN_TNORM_MODELS:
+                yield f"a `corpus.cohort` of at least {MIN_TNORM_MODELS} models for T-Norm"
+            if protocol == "full":
+                yield "a protocol that sets the cohort aside, which `full` does not"
+        elif settings["kind"] != "none" and (heard := summary.enrolled_tests.get(protocol)):
+            yield (
+                f"test utterances that are in no enrolment, but {len(heard)} are, such as "
+                f"{heard[0]}; set `protocol: registered` to leave them out"
+            )
+        if not settings.get("include_claimed", True) and enroll.get("models") == 1:
+            yield "at least two enrolled models, since it leaves out the claimed one"
+        used = [enroll, test, cohort] if settings["kind"] == "tnorm" else [enroll, test]
+        if stream["aligner"] and (missing := sum(s.get("untranscribed", 0) for s in used)):
+            yield f"a transcript or prompt for every utterance, but {missing} have none in `text`"
+
+
+def unmet_requirements(systems: Mapping[str, Part], protocol: str, summary: Summary) -> list[str]:
+    if not summary.protocols and "default" not in systems:
+        return [
+            "Without `corpus.enroll` and `corpus.trials`, only the system `default` can be built."
+        ]
+    if summary.protocols and protocol not in summary.protocols:
+        return [f"This corpus has no protocol '{protocol}', only {', '.join(summary.protocols)}."]
+    concerned: dict[str, list[str]] = {}
+    for name, system in systems.items():
+        for need in dict.fromkeys(_needs(system, protocol, summary)):
+            concerned.setdefault(need, []).append(name)
+    return [f"{', '.join(names)}: needs {need}" for need, names in concerned.items()]

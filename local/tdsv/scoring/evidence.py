@@ -1,0 +1,123 @@
+"""Acoustic scores: what each model makes of each unit of an utterance.
+
+The alignment is a parameter. A shared one is a lattice with a single path, so it needs no search.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tdsv.kaldi.alignment import Alignment
+from tdsv.kaldi.topology import STATES_PER_PHONE
+from tdsv.speaker.likelihood import Panel
+from tdsv.speaker.mixtures import Mixtures
+
+if TYPE_CHECKING:
+    from tdsv.speaker.lattice import Lattice
+
+# Fewer utterances than this with the same claims are cheaper to score model by model.
+MIN_BLOCK_CASES = 8
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The units are the speech segments in order, then all silence as one."""
+
+    loglikes: np.ndarray  # (models, units) summed over the unit's frames
+    frames: np.ndarray  # (models or 1, units)
+
+    def of(self, models: np.ndarray) -> "Evidence":
+        frames = self.frames[models] if len(self.frames) == len(self.loglikes) else self.frames
+        return Evidence(self.loglikes[models], frames)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The pairs of a frame and a state at which an utterance's models are evaluated."""
+
+    features: np.ndarray  # (cells, dimensions)
+    states: np.ndarray  # (cells,)
+    unit_frames: np.ndarray  # (units,) in the speaker-independent alignment
+    lattice: "Lattice | None" = None  # None: every model takes all cells, which are in unit order
+
+    def evidence(self, loglikes: np.ndarray) -> Evidence:
+        """From (cells, models) log-likelihoods."""
+        units, models = len(self.unit_frames), loglikes.shape[1]
+        if self.lattice is None:
+            used = self.unit_frames[self.unit_frames > 0]  # only silence can be empty
+            sums = np.zeros((units, models))
+            sums[: len(used)] = np.add.reduceat(loglikes, np.cumsum(used) - used, dtype=np.float64)
+            return Evidence(sums.T, self.unit_frames[None])
+        from tdsv.speaker.lattice import viterbi  # Numba is slow to import
+
+        paths, model = viterbi(self.lattice, loglikes), np.arange(models)
+        bins = (self.lattice.units[paths] + units * model).ravel()
+        sums = np.bincount(bins, loglikes[paths, model].ravel(), models * units)
+        frames = np.bincount(bins, minlength=models * units)
+        return Evidence(sums.reshape(models, units), frames.reshape(models, units))
+
+
+def shared_cells(features: np.ndarray, alignment: Alignment | None, keep_silence: bool) -> Cells:
+    """The speaker-independent alignment for all models. Without one, all frames are one unit."""
+    if alignment is None:
+        return Cells(features, np.zeros(len(features), int), np.array([len(features), 0]))
+    silent = np.flatnonzero(~alignment.is_speech & keep_silence)
+    order = np.append(np.flatnonzero(alignment.is_speech), silent)
+    speech_frames = alignment.segment_frames[alignment.segment_states >= STATES_PER_PHONE]
+    return Cells(features[order], alignment.states[order], np.append(speech_frames, len(silent)))
+
+
+def own_cells(
+    utterances: Sequence[tuple[np.ndarray, Alignment]],
+    base: Mixtures,
+    self_loops: np.ndarray,
+    beam: float,
+) -> list[Cells]:
+    """Let every model find its own path, among those within `beam` for the base model."""
+    from tdsv.speaker.lattice import build_lattice, lattice_loglikes, prune
+
+    def cells(features: np.ndarray, alignment: Alignment, lattice: "Lattice") -> Cells:
+        unit_frames = shared_cells(features[:, :0], alignment, True).unit_frames
+        return Cells(features[lattice.frames], lattice.states, unit_frames, lattice)
+
+    result = []
+    for features, alignment in utterances:
+        lattice = build_lattice(alignment, self_loops)
+        loglikes = lattice_loglikes(base, features, lattice)
+        result.append(cells(features, alignment, prune(lattice, loglikes, beam)))
+    return result
+
+
+def cell_loglikes(panel: Panel, cases: Sequence[Cells]) -> list[np.ndarray]:
+    """(cells, models) for each case, computed together."""
+    features = np.concatenate([case.features for case in cases])
+    loglikes = panel.loglikes(features, np.concatenate([case.states for case in cases]))
+    return np.split(loglikes, np.cumsum([len(case.states) for case in cases])[:-1])
+
+
+def claimed_loglikes(
+    models: Mapping[str, Mixtures], cases: Sequence[Cells], claims: Sequence[Sequence[str]]
+) -> list[np.ndarray]:
+    """(cells, claimed models) for each case. Only pairs that are claimed cost anything."""
+    blocks, singles = defaultdict(list), defaultdict(list)
+    for case, names in enumerate(claims):
+        blocks[tuple(names)].append(case)
+    result = {}
+    for names, members in blocks.items():
+        if len(members) >= MIN_BLOCK_CASES:
+            panel = Panel([models[name] for name in names])
+            block = cell_loglikes(panel, [cases[case] for case in members])
+            result.update(zip(members, block, strict=True))
+            continue
+        for case in members:
+            result[case] = np.empty((len(cases[case].states), len(names)), np.float32)
+            for column, name in enumerate(names):
+                singles[name].append((case, column))
+    for name, places in singles.items():
+        columns = cell_loglikes(Panel([models[name]]), [cases[case] for case, _ in places])
+        for (case, column), loglikes in zip(places, columns, strict=True):
+            result[case][:, column] = loglikes[:, 0]
+    return [result[case] for case in range(len(cases))]

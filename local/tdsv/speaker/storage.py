@@ -1,0 +1,60 @@
+"""Models on disk, as plain NumPy files without pickles."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+
+import numpy as np
+
+from tdsv.files import atomic
+from tdsv.kaldi.topology import Parameters
+from tdsv.speaker.mixtures import Mixtures
+
+
+def write_base(path: Path, parameters: Parameters) -> None:
+    with atomic(path) as file:
+        np.savez(file, allow_pickle=False, **parameters._asdict())
+
+
+def read_base(path: Path) -> tuple[Mixtures, np.ndarray]:
+    """The mixtures, and each state's probability of staying."""
+    with np.load(path) as arrays:
+        weights, means, variances, self_loops = Parameters(**arrays)
+    return Mixtures(weights, means, variances), self_loops
+
+
+def write_speakers(
+    path: Path, base: Mixtures, names: Sequence[str], models: Iterable[Mixtures]
+) -> None:
+    """One record for each model, with only the arrays that differ from the base."""
+    records = np.zeros(0, [("name", "U1")])
+    for row, (name, model) in enumerate(zip(names, models, strict=True)):
+        arrays = {f.name: getattr(model, f.name) for f in fields(model)}
+        if not row:
+            # MLLR hands back the means even when it adapts none, so all records are alike.
+            changed = [key for key, array in arrays.items() if array is not getattr(base, key)]
+            layout = [(key, np.float32, arrays[key].shape) for key in changed]
+            records = np.empty(len(names), [("name", f"U{max(map(len, names))}"), *layout])
+        records[row] = (name, *(arrays[key] for key in changed))
+    with atomic(path) as file:
+        np.save(file, records)
+
+
+class Speakers(Mapping[str, Mixtures]):
+    """The models in files of `write_speakers`, by sorted name. Only what is used is read."""
+
+    def __init__(self, paths: Sequence[Path], base: Mixtures) -> None:
+        self._base = base
+        tables = [np.load(path, mmap_mode="r").view(np.ndarray) for path in paths]
+        places = {name: (t, row) for t in tables for row, name in enumerate(t["name"].tolist())}
+        self._places = dict(sorted(places.items()))
+
+    def __getitem__(self, name: str) -> Mixtures:
+        table, row = self._places[name]
+        return replace(self._base, **{key: table[key][row] for key in table.dtype.names[1:]})
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# ./run.sh [snakemake options]     run the recipe; with no options, the demo
+# ./run.sh test [pytest options]   run the tests
+# ./run.sh bench [--corpora DIR]   run the benchmarks
+# Each first builds .conda/ from environment.yml, if that is missing or outdated.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
+
+prefix=$root/.conda
+if [[ $root == *[^A-Za-z0-9/._+-]* ]]; then
+    # Conda's scripts break in such a path, so .conda is only a link.
+    prefix=${XDG_CACHE_HOME:-$HOME/.cache}/tdsv/conda-$(cksum <<<"$root" | cut -d' ' -f1)
+fi
+
+wanted=$(cat "$root/environment.yml" "$root/pyproject.toml" - <<<"$root" | cksum)
+is_current() { [[ -f $root/.conda/built-from && $(<"$root/.conda/built-from") == "$wanted" ]]; }
+if ! is_current; then
+    (
+        if type -P flock >/dev/null; then flock 9; fi
+        is_current && exit
+        echo "Building the environment in .conda/ (about 2 GB, once)." >&2
+        bash "$root/workflow/envs/create.sh" "$root/environment.yml" "$prefix"
+        "$prefix/bin/python" -m pip install --quiet --no-deps --editable "$root"
+        [[ $prefix == "$root/.conda" ]] || ln -sfn "$prefix" "$root/.conda"
+        echo "$wanted" >"$prefix/built-from"
+    ) 9<"$root/environment.yml"
+fi
+export PATH=$prefix/bin:$PATH
+
+case ${1:-} in
+test) [[ -z ${TDSV_CORPORA:-} ]] || TDSV_CORPORA=$(cd "$TDSV_CORPORA" && pwd)
+    cd "$root" && exec python -m pytest "${@:2}" ;;
+bench) PYTHONPATH=$root exec python -m benchmarks "${@:2}" ;;
+*) exec snakemake --snakefile "$root/Snakefile" "$@" ;;
+esac

@@ -1,0 +1,178 @@
+"""The experiment's plan, and the files that each kind of job reads."""
+
+import os
+import sys
+import time
+from functools import wraps
+from pathlib import Path
+
+from tdsv.errors import InputError
+from tdsv.evaluation.summary import summary
+from tdsv.recipe.config import RECIPE_ROOT, shipped
+from tdsv.recipe.parts import base_part, gmm_part, pooled_part, speakers_part, streams
+from tdsv.recipe.plan import PYKALDI_PREFIX, Plan
+from tdsv.recipe.systems import merge
+
+STARTED = time.time()
+ENVIRONMENT = "../../environment.yml"
+STAGE = "python -m tdsv.recipe {params.stage} {params.job:q} {threads} {log:q}"
+# So that `python` is this one, also where the environment was never activated.
+os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+
+
+def plainly(function):
+    """Let bad input end the run with its message, and without Snakemake's traceback."""
+
+    @wraps(function)
+    def guarded(*arguments):
+        try:
+            return function(*arguments)
+        except (InputError, OSError) as error:
+            print(f"tdsv: error: {error}", file=sys.stderr, flush=True)
+            os._exit(1)
+
+    return guarded
+
+
+@plainly
+def make_plan():
+    # Jobs on a cluster are handed the same --configfile and --config.
+    demo = not workflow.config_settings.configfiles and "corpus" not in config
+    given = merge(shipped("conf/demo.yaml"), config) if demo else config
+    return Plan(given, main_process=workflow.is_main_process)
+
+
+plan = make_plan()
+files = plan.files
+comparison = plainly(plan.comparison)
+part = plainly(lambda wildcards: plan.part(wildcards.part))
+
+
+STUDY_TARGETS = {"studies": list(plan.studies)}
+for study, declared in plan.studies.items():
+    STUDY_TARGETS[study] = [study]
+    STUDY_TARGETS.setdefault(declared["paper"], []).append(study)
+
+
+wildcard_constraints:
+    part=r"[^/]+",
+    set=r"train|cohort|[a-z]+-(enroll|test)",
+    protocol=r"[a-z]+",
+    shard=r"\d+of\d+",
+    study="|".join(plan.studies),
+    within=r"(/studies/[a-z-]+)?",
+    system=r"[^/]+",
+
+
+@plainly
+def prepared(set_name, *names):
+    """Files of data/<name>, which the first call checks and brings up to date."""
+    plan.summary
+    return [files.data / set_name / name for name in names]
+
+
+def all_shards(path, of, set_name):
+    prepared(set_name)
+    return [path(of, set_name, shard) for shard in plan.shards(set_name)]
+
+
+def speech(system, set_name, shard=None):
+    """A set's features and alignments, as a system or model reads them."""
+    wanted = [(files.features, system["features"])]
+    if system.get("aligner"):
+        wanted += [(files.alignments, system["aligner"])]
+    if shard:
+        return [path(of, set_name, shard) for path, of in wanted]
+    return [file for path, of in wanted for file in all_shards(path, of, set_name)]
+
+
+def binding_environment(wildcards):
+    return [ancient(f"{PYKALDI_PREFIX}.ready")] if plan.config["binding"] == "pykaldi" else []
+
+
+def cohort_models(stream):
+    if stream["normalization"]["kind"] != "tnorm":
+        return []
+    return all_shards(files.speakers, speakers_part(stream), "cohort")
+
+
+def scoring_inputs(wildcards):
+    enroll, test = f"{wildcards.protocol}-enroll", f"{wildcards.protocol}-test"
+    inputs = prepared(test, "claims.json")
+    for system in part(wildcards)["systems"].values():
+        if "fusion" in system:
+            inputs += [files.calibration(system)]
+        for stream in streams(system):
+            inputs += [files.base(base_part(stream)), *speech(stream, test, wildcards.shard)]
+            inputs += all_shards(files.speakers, speakers_part(stream), enroll)
+            inputs += cohort_models(stream)
+            if stream["normalization"]["kind"].startswith("pooled"):
+                inputs += [files.pooled(pooled_part(stream), wildcards.protocol)]
+    return list(dict.fromkeys(inputs))
+
+
+def study_of(wildcards):
+    return wildcards.within.rpartition("/")[2]
+
+
+def trials_of(study):
+    return prepared(f"{comparison(study).protocol}-test", "trials.tsv")
+
+
+def scored_shards(wildcards):
+    compared = comparison(study_of(wildcards))
+    job, protocol = compared.scoring[wildcards.system], compared.protocol
+    return [files.scored(job, protocol, shard) for shard in plan.shards(f"{protocol}-test")]
+
+
+def studies_in_report(wildcards):
+    """Those that this run asks for, and those that have run before: none is shown outdated."""
+    asked = {s for name in workflow.dag_settings.targets for s in STUDY_TARGETS.get(name, [])}
+    tables = {study: files.comparison(study) / "table.md" for study in plan.studies}
+    return [table for study, table in tables.items() if study in asked or table.exists()]
+
+
+def score_tables(study):
+    directory = files.comparison(study) / "scores"
+    return [directory / f"{name}.tsv" for name in comparison(study).systems]
+
+
+def sets_in_use(*roles):
+    """Each stream of the experiment's systems, with each set that it reads in one of the roles."""
+    protocol = comparison("").protocol
+    for system in plan.systems.values():
+        for stream in streams(system):
+            for role in roles:
+                name = f"{protocol}-{role}" if role in ("enroll", "test") else role
+                wanted = role != "cohort" or stream["normalization"]["kind"] == "tnorm"
+                if wanted and name in plan.summary.sets:
+                    yield stream, name
+
+
+def final_outputs(wildcards):
+    comparison("")
+    pages = [files.exp / "report.html"] if plan.summary.protocols else []
+    return [files.exp / "provenance.json", *pages]
+
+
+def memory_mb(set_name, mb_per_hour):
+    """For a job that holds a whole set in memory."""
+    return lambda wildcards: 500 + int(plan.hours(set_name.format(**wildcards)) * mb_per_hour)
+
+
+def trials_memory_mb(wildcards, input):
+    return 700 + int(8 * input.size_mb)
+
+
+def print_summary():
+    if not workflow.is_main_process:
+        return
+    metrics = files.exp / "metrics.tsv"
+    # An earlier run's figures would mislead after a run of some stages only.
+    if metrics.exists() and metrics.stat().st_mtime >= STARTED:
+        print(f"\n{summary(files.exp)}\nReport: {files.exp / 'report.html'}")
+    if plan.summary.synthetic:
+        print(
+            "\nThis speech is synthetic, so these figures say nothing about accuracy."
+            "\nFor real speech: ./run.sh --configfile conf/an4.yaml"
+        )

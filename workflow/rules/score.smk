@@ -1,0 +1,47 @@
+rule score:
+    """Target: the score tables."""
+    input:
+        lambda w: score_tables(""),
+
+
+rule score_shard:
+    """Score a shard of test utterances, for all systems that share their likelihoods."""
+    input:
+        scoring_inputs,
+    output:
+        files.scored("{part}", "{protocol}", "{shard}"),
+    log:
+        files.log("score/{part}.{protocol}.{shard}"),
+    params:
+        stage="trials.score",
+        job=lambda w: plan.job(f"{w.protocol}-enroll", "cohort", part=part(w), protocol=w.protocol, shard=w.shard),
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=60,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE
+
+
+rule collect_scores:
+    """One system's table, with a row for every trial."""
+    input:
+        lambda w: trials_of(study_of(w)),
+        scored_shards,
+    output:
+        f"{files.exp}{{within}}/scores/{{system}}.tsv",
+    log:
+        files.log("collect{within}/{system}"),
+    params:
+        stage="tables.collect",
+        job=lambda w: plan.job(f"{comparison(study_of(w)).protocol}-test", part=comparison(study_of(w)).scoring[w.system], protocol=comparison(study_of(w)).protocol, system=w.system, study=study_of(w)),
+    threads: 1
+    resources:
+        mem_mb=trials_memory_mb,
+        runtime=10,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE

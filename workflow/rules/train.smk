@@ -1,0 +1,54 @@
+rule train:
+    """Target: the speaker-independent models."""
+    input:
+        lambda w: [files.base(base_part(s)) for s, _ in sets_in_use("train")],
+
+
+rule train_base:
+    """Phone HMMs, or a model of one state, trained by Kaldi."""
+    input:
+        lambda w: prepared("train", "cases.json"),
+        lambda w: speech(part(w), "train"),
+        binding_environment,
+    output:
+        model=files.kaldi_model("{part}"),
+        arrays=files.base("{part}"),
+    wildcard_constraints:
+        part=r"(hmm|gmm)[^/]+",
+    log:
+        files.log("train/{part}"),
+    params:
+        stage="acoustic.train",
+        job=lambda w: plan.job("train", part=part(w), kaldi=True),
+    threads: 8
+    resources:
+        mem_mb=memory_mb("train", 250),
+        runtime=60,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE
+
+
+rule tie_mixtures:
+    """Tied-mixture phone HMMs over the Gaussians of a one-state model."""
+    input:
+        lambda w: files.base(gmm_part(part(w)["features"], part(w)["base"]["gaussians"])),
+        lambda w: speech(part(w), "train"),
+    output:
+        arrays=files.base("{part}"),
+    wildcard_constraints:
+        part=r"tied[^/]+",
+    log:
+        files.log("train/{part}"),
+    params:
+        stage="acoustic.tie_mixtures",
+        job=lambda w: plan.job("train", part=part(w)),
+    threads: 1
+    resources:
+        mem_mb=memory_mb("train", 150),
+        runtime=30,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE
