@@ -14,16 +14,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
+from tdsv.errors import InputError
 from tdsv.evaluation.comparison import read_tsv
 from tdsv.evaluation.metrics import Curve, crossing
 from tdsv.evaluation.tables import Rate
-from tdsv.files import write_text
+from tdsv.files import atomic
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
 _DASHES = ("-", "--", ":", "-.")
 _CURVES_PER_PANEL = 6
 _DET_TICKS = (0.01, 0.1, 0.5, 1, 2, 5, 10, 20, 40, 60, 80, 95)
+_UNDATED: dict[str, dict] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 _STYLE: Any = {
     "text.parse_math": False,  # a `$` in a name is a dollar sign
     "svg.fonttype": "none",
@@ -49,12 +51,27 @@ def as_svg[**P](draw: Callable[P, Figure]) -> Callable[P, str]:
 
     @wraps(draw)
     def render(*args: P.args, **kwargs: P.kwargs) -> str:
-        text = io.StringIO()
-        with matplotlib.rc_context(_STYLE):
-            draw(*args, **kwargs).savefig(text, format="svg", metadata={"Date": None})
-        return text.getvalue()
+        return _render(lambda: draw(*args, **kwargs), "svg").decode()
 
     return render
+
+
+def _render(draw: Callable[[], Figure], kind: str) -> bytes:
+    content = io.BytesIO()
+    with matplotlib.rc_context(_STYLE):
+        draw().savefig(content, format=kind, dpi=150, metadata=_UNDATED[kind])
+    return content.getvalue()
+
+
+def _write(path: Path, draw: Callable[[], Figure]) -> None:
+    kind = path.suffix[1:].lower()
+    if kind not in _UNDATED:
+        raise InputError(f"{path}: end the figure's name in .svg, .pdf or .png")
+    try:
+        with atomic(path) as file:
+            file.write(_render(draw, kind))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
 
 
 def _panels(count: int, across: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
@@ -107,8 +124,7 @@ def split_panels(curves: Mapping[str, Curve]) -> dict[str, dict[str, Curve]]:
     }
 
 
-@as_svg
-def det(panels: Mapping[str, Mapping[str, Curve]]) -> Figure:
+def _det(panels: Mapping[str, Mapping[str, Curve]]) -> Figure:
     """DET curves by panel title and label, all on the same probit axes. A dot marks the EER."""
     if not panels:
         figure = Figure(figsize=(5, 1))
@@ -129,14 +145,21 @@ def det(panels: Mapping[str, Mapping[str, Curve]]) -> Figure:
             eer = crossing(curve.fa, curve.fr)
             lines += ax.plot(*_det_line(curve), **_line_style(index))
             ax.plot(*_probit([eer, eer]), "o", color=lines[-1].get_color(), markersize=4)
-            labels.append(f"{label} ({100 * eer:.2f}%)")
+            labels.append(f"{label} (EER {100 * eer:.2f}%)")
         for axis in (ax.xaxis, ax.yaxis):
             axis.set_ticks(positions, [f"{tick:g}" for tick in ticks])
         ax.set(xlim=limits, ylim=limits, title=title)
         ax.set(xlabel="False accepts (%)", ylabel="False rejects (%)")
         corner: Any = "lower left" if min(eers) > 15 else "upper right"
-        ax.legend(lines, labels, loc=corner, title="System (EER)", alignment="left")
+        ax.legend(lines, labels, loc=corner)
     return figure
+
+
+det = as_svg(_det)
+
+
+def write_det(path: Path, curves: Mapping[str, Curve]) -> None:
+    _write(path, lambda: _det({"": curves}))
 
 
 @as_svg
@@ -201,7 +224,6 @@ def trends(
     return figure
 
 
-@as_svg
 def _cost(table: Path) -> Figure:
     costs = read_tsv(table).sort_values("registered", kind="stable")
     figure, (ax,) = _panels(1, 1, 5.6, 3.9)
@@ -220,5 +242,5 @@ def _cost(table: Path) -> Figure:
 
 
 def plot_cost(table: Path, figure: Path) -> None:
-    """Plot a TSV of `normalization`, `registered` and `trial_ms` on logarithmic axes, as SVG."""
-    write_text(figure, _cost(table))
+    """Plot a TSV of `normalization`, `registered` and `trial_ms` on logarithmic axes."""
+    _write(figure, lambda: _cost(table))
