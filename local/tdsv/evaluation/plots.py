@@ -79,7 +79,7 @@ def _panels(count: int, across: int, width: float, height: float) -> tuple[Figur
     across = min(count, across)
     down = math.ceil(count / across)
     figure = Figure(figsize=(across * width, down * height))
-    left, right, bottom, top = 0.65, 0.2, 0.55, 0.35
+    left, right, bottom, top = 0.72, 0.15, 0.55, 0.35
     inner_width, inner_height = width - left - right, height - bottom - top
     grid = figure.add_gridspec(
         down,

@@ -161,19 +161,22 @@ def _other_conditions(comparison: Comparison, main: str) -> Iterator[Section]:
     whole = [name for name in comparison.metrics if "@" not in name and name != main]
     sessions = [name for name in comparison.metrics if name.startswith(f"{main}@")]
 
-    def rows(headings: dict[str, str]) -> list[dict[str, Cell]]:
-        return [
-            {"System": system}
-            | {heading: comparison.rate(name, system) for name, heading in headings.items()}
-            for system in comparison.systems
-            if headings
-        ]
-
+    by_condition: list[dict[str, Cell]] = [
+        {"System": system, **{name: comparison.rate(name, system) for name in whole}}
+        for system in comparison.systems
+        if whole
+    ]
+    by_session: list[dict[str, Cell]] = [
+        {
+            "Session": name.partition("@")[2],
+            **{system: comparison.rate(name, system) for system in comparison.systems},
+        }
+        for name in sessions
+    ]
     meanings = " ".join(f"{name}: {MEANINGS[name]}." for name in whole)
-    by_session = {name: f"Session {name.partition('@')[2]}" for name in sessions}
     tables = [
-        Table("conditions", "EER (%) by condition", rows({n: n for n in whole}), meanings),
-        Table("sessions", f"EER (%) by test session, condition {main}", rows(by_session)),
+        Table("conditions", "EER (%) by condition", by_condition, meanings),
+        Table("sessions", f"EER (%) by test session, condition {main}", by_session),
     ]
     if whole or sessions:
         yield Section("Other conditions", tables=tables)
