@@ -25,18 +25,18 @@ SIZES = {
     **{"enroll_sessions": 4, "enroll_phrases": 6, "verify_sessions": 5, "verify_phrases": 4},
 }
 PROTOCOL = {"cohort_speakers": 10, "impostor_utterances": 10}
-VERSION = 1  # raise it when the same settings come to give other audio
+VERSION = 2  # raise it when the same settings come to give other audio
 # The synthesizer keeps state between phrases, so batches must not depend on the number of cores.
 BATCH_SPEAKERS = 6
 TRAIN_SESSIONS = 4
 # YOHO has no teens, no round tens, no doubled digits and no final 8.
 NUMBERS = [n for n in range(21, 98) if n % 10 not in (0, 8, n // 10)]
-# Number words have only half of the phones; each of these pairs of sentences has all the rest.
+# Number words have only half of the phones; these sentences add the rest.
 SENTENCES = (
-    "the young boy should measure how much good jam father bought",
+    "so the young boy should measure how much good jam father bought",
     "please choose a large brown cushion as usual and enjoy that huge book",
     "my brother put your beige shoes on the cheap garage couch",
-    "who is making a loud noise about the orange sugar bag",
+    "who is making a loud noise about the old sugar bag",
 )
 NOTE = "The speech is synthetic: these results show that the recipe runs, not how accurate it is."
 

@@ -4,6 +4,7 @@ Both libraries return the first part of a truncated file without complaint, so w
 held against what the header promises.
 """
 
+import os
 import re
 from typing import Any, BinaryIO
 
@@ -16,6 +17,7 @@ Decoded = tuple[NDArray[np.float32], int]  # mono samples, and their rate
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 CONTAINERS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav,wv"
 HEADER_BYTES = 4096
+MAX_OGG_PAGE_BYTES = 65307
 BLOCK_FRAMES = 1 << 16
 UNKNOWN_SIZE = 0x7F00_0000  # programs that write to a pipe declare about 2 or 4 GB
 OVERSHOOT_S = 0.5  # a segment may end this far past its recording, as in Kaldi
@@ -114,6 +116,8 @@ def _decode_with_ffmpeg(file: BinaryIO, limit_s: float) -> Decoded:
     import av  # slow to import, and most audio never needs it
 
     header = _header(file)
+    if header.startswith(b"OggS") and _ends_inside_a_page(file):
+        raise _truncated()
     try:
         container = av.open(
             file, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="replace"
@@ -137,6 +141,15 @@ def _decode_with_ffmpeg(file: BinaryIO, limit_s: float) -> Decoded:
     if len(samples) < _sphere_frames(header) or len(samples) / rate < 0.95 * promised_s - 0.25:
         raise _truncated()
     return samples, rate
+
+
+def _ends_inside_a_page(ogg: BinaryIO) -> bool:
+    """Ogg states no total length, but each page lists the sizes of its parts."""
+    ogg.seek(max(0, ogg.seek(0, os.SEEK_END) - MAX_OGG_PAGE_BYTES))
+    tail = ogg.read()
+    ogg.seek(0)
+    page = tail[tail.rfind(b"OggS") :]
+    return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
 
 
 def _promised_s(container: Any, header: bytes) -> float:

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+import soundfile
+
+from tdsv.corpora.timit import read_phones
+from tdsv.data.inputs import Inputs
+from tdsv.data.prepared import read_cases
+from tdsv.data.transcript import PHONES
+from tdsv.errors import InputError
+from tdsv.recipe.prepare import prepare
+
+LABELS = "h# q ao tcl ch ix zh pau dcl d el kcl epi s dx h#"
+
+
+def write_timit(root, case=str.upper, doubled=False, labels=LABELS):
+    for name in (
+        "train/dr1/fabc0/sa1",
+        "train/dr1/fabc0/sx1",
+        "train/dr2/mdef0/si2",
+        "test/dr1/mxyz0/sx3",
+    ):
+        audio = root / case(f"{name}.wav")
+        audio.parent.mkdir(parents=True, exist_ok=True)
+        samples = np.sin(np.arange(16000) * int(name[-1]) / 10) / 2
+        soundfile.write(audio, samples, 16000, format="NIST")
+        if doubled:
+            soundfile.write(f"{audio}.wav", samples, 16000)
+        rows = (f"{800 * i} {800 * i + 800} {label}\n" for i, label in enumerate(labels.split()))
+        (root / case(f"{name}.phn")).write_text("".join(rows))
+        (root / case(f"{name}.txt")).write_text("0 16000 Not in any lexicon: zorblat.\n")
+
+
+def prepare_timit(path, out):
+    corpus = {"kind": "kaldi", "train": {"kind": "timit", "path": str(path)}}
+    return prepare({"sample_rate": 8000, "corpus": corpus}, out)
+
+
+def test_every_layout_gives_the_same_data(tmp_path):
+    write_timit(tmp_path / "upper")
+    write_timit(tmp_path / "lower/timit", str.lower)
+    write_timit(tmp_path / "doubled/data", doubled=True)
+    upper, *others = (
+        prepare_timit(tmp_path / n, tmp_path / "out") for n in ("upper", "lower", "doubled")
+    )
+    assert others == [upper, upper]
+    first, second = read_cases(tmp_path / "out/train")
+    assert (first.key, second.key) == ("fabc0-sx1", "mdef0-si2")
+    stretches = [[PHONES[p] for p in word.pronunciations[0]] for [[word]] in first.transcript]
+    assert stretches == [["AO", "CH", "IH", "ZH"], ["D", "AH", "L", "K", "S", "D"]]
+
+
+def test_merged_segments_still_tile_the_recording(tmp_path):
+    write_timit(tmp_path)
+    segments = read_phones(tmp_path / "TRAIN/DR1/FABC0/SX1.PHN", Inputs())
+    starts = [0, 1, 3, 5, 6, 7, 8, 10, 10.5, 11, 12, 14, 15]
+    assert [20 * s.start_s for s in segments] == pytest.approx(starts)
+    assert [20 * s.end_s for s in segments] == pytest.approx([*starts[1:], 16])
+
+
+def test_wrong_folders_and_labels_are_named(tmp_path):
+    with pytest.raises(InputError, match="TIMIT is not here"):
+        prepare_timit(tmp_path / "timit", tmp_path / "out")
+    write_timit(tmp_path / "timit", labels="h# xx aa")
+    with pytest.raises(InputError, match="SX1.PHN:2: .*61 labels"):
+        prepare_timit(tmp_path / "timit", tmp_path / "out")
+
+
+def test_the_real_sample_covers_all_phones(corpora, tmp_path):
+    if not (corpora / "timit-sample").is_dir():
+        pytest.skip("the TIMIT sample is not among the corpora")
+    assert prepare_timit(corpora / "timit-sample", tmp_path).sets["train"]["utterances"] == 16 * 8
+    words = [word for case in read_cases(tmp_path / "train") for [[word]] in case.transcript]
+    assert {phone for word in words for phone in word.pronunciations[0]} == set(range(1, 40))
