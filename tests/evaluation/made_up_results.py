@@ -12,6 +12,7 @@ def settings(base="hmm", gaussians=40, normalization=None, alignment="shared", *
         "features": {"kind": "mfcc"},
         "base": {"kind": base, "gaussians": gaussians},
         "adaptation": {"kind": "mllr", "classes": 2, "passes": 1, "utterances": 6} | adaptation,
+        "aligner": {"features": {"kind": "mfcc"}, "base": {"kind": "hmm", "gaussians": gaussians}},
         "alignment": alignment,
         "normalization": normalization or {"kind": "none"},
     }

@@ -21,10 +21,14 @@ def blocks(systems: Systems, *axes: str) -> dict[str, Systems]:
     An axis is a key or the start of keys. A lone group has an empty title.
     """
     keys = dict.fromkeys(key for each in systems.values() for key in each)
+    columns = {key: [str(each.get(key)) for each in systems.values()] for key in keys}
     varying = [
         key
-        for key in keys
-        if not key.startswith(axes) and len({str(each.get(key)) for each in systems.values()}) > 1
+        for key, column in columns.items()
+        if not key.startswith(axes)
+        and len(set(column)) > 1
+        # An aligner that copies the system's own settings is no choice of its own.
+        and not (key.startswith("aligner.") and column == columns.get(key.partition(".")[2]))
     ]
     groups: dict[str, Systems] = {}
     for name, settings in systems.items():

@@ -87,7 +87,7 @@ def _headline(comparison: Comparison, condition: str, best: str) -> str:
     text += f"{',' if others else ' of'} {rate.value:.2f}%"
     if rate.low is None:
         return f"{text}. Intervals need at least {bootstrap.MIN_SPEAKERS} enrolled speakers."
-    text += f" (95% interval {rate.low:.1f}–{rate.high:.1f})."
+    text += f" (95% interval {rate.low:.1f} to {rate.high:.1f})."
     level = [
         name for name in others if comparison.difference(condition, best, name).verdict != "better"
     ]
@@ -97,7 +97,7 @@ def _headline(comparison: Comparison, condition: str, best: str) -> str:
         return f"{text} It is significantly better than every other system."
     if level == others:
         return f"{text} It is not significantly better than any other system."
-    return f"{text} It is significantly better than all but {', '.join(level)}."
+    return f"{text} It is significantly better than the others, except {' and '.join(level)}."
 
 
 def _error_rates(comparison: Comparison, condition: str) -> Section:
