@@ -107,6 +107,15 @@ def test_bad_audio_is_refused_with_its_name_and_cause(tmp_path, make, cause):
         read_audio(tmp_path / "a.wav", 8000)
 
 
+def test_an_unknown_codec_does_not_crash_the_process(tmp_path):
+    soundfile.write(tmp_path / "a.wav", tone(8000), 8000)
+    data = bytearray((tmp_path / "a.wav").read_bytes())
+    data[20:22] = b"\x77\x77"  # the format tag
+    (tmp_path / "a.wav").write_bytes(data)
+    with pytest.raises(InputError, match="unknown codec"):
+        read_audio(tmp_path / "a.wav", 8000)
+
+
 def test_a_playlist_does_not_lead_to_other_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     soundfile.write("other.wav", tone(8000), 8000)

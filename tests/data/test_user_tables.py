@@ -51,6 +51,8 @@ def test_row_order_changes_nothing(experiment):
         "model utterance label\nA ann-3 target\nA bob-3 nontarget\n",
         "enroll_id,test_id,target\nA,ann-3,1\nA, bob-3, 0\n,,\n",
         '"label";"model";"utt"\n"true";"A";"ann-3"\n"false";"A";"bob-3"\n',
+        "utt,note,model,prompt,label\nann-3,checked,A,,1\nbob-3,,A,1 2 3,0\n",
+        "model utt label prompt\nA ann-3 target one two three\nA bob-3 nontarget\n",
         "# first try\nA\tann-3\ttgt\t\nA\tbob-3\timp\t\n",
         'A,ann-3,target,"One, 2, three"\nA,bob-3,nontarget,\n',
     ],

@@ -142,7 +142,7 @@ def _open(source: str) -> BinaryIO:
 
 def _open_file(path: Path | str) -> BinaryIO:
     try:
-        file = open(path, "rb")  # noqa: SIM115 (the caller closes it)
+        file = io.FileIO(path)  # unbuffered, since libsndfile moves its position too
     except FileNotFoundError:
         raise AudioError("does not exist") from None
     except OSError as error:

@@ -4,6 +4,7 @@ Both libraries return the first part of a truncated file without complaint, so w
 held against what the header promises.
 """
 
+import io
 import os
 import re
 from typing import Any, BinaryIO
@@ -54,8 +55,11 @@ def decode_span(
     header = _header(file)
     if not header.startswith((b"RIF", b"RF64", b"riff", b"fLaC", b"NIST", b"FORM", b".snd")):
         return None
+    if b"embedded-shorten" in header:
+        return None
     try:
-        sound = soundfile.SoundFile(file)
+        # Through a Python file, a damaged header prints tracebacks from libsndfile's callbacks.
+        sound = soundfile.SoundFile(os.dup(file.fileno()) if isinstance(file, io.FileIO) else file)
     except soundfile.LibsndfileError:
         return None
     with sound:
@@ -98,12 +102,6 @@ def _header(file: BinaryIO) -> bytes:
     file.seek(0)
     if not header:
         raise AudioError("is empty")
-    # FFmpeg's decoder takes the whole process down on these.
-    if header.startswith(b"NIST") and (coding := re.search(rb"[ua]-?law,embedded-shorten", header)):
-        raise AudioError(
-            f"is SPHERE with the coding {coding[0].decode()}, which cannot be read: "
-            "convert it with `sph2pipe -p -f wav`"
-        )
     return header
 
 
@@ -130,6 +128,14 @@ def _decode_with_ffmpeg(file: BinaryIO, limit_s: float) -> Decoded:
     with container:
         if not container.streams.audio:
             raise AudioError("has no audio track")
+        # Asked to decode such a stream, PyAV takes the whole process down.
+        if container.streams.audio[0].codec_context is None:
+            if coding := re.search(rb"sample_coding -s\d+ ([!-~]+)", header):
+                raise AudioError(
+                    f"is SPHERE with the coding {coding[1].decode()}, which cannot be read: "
+                    "convert it with `sph2pipe -p -f wav`"
+                )
+            raise AudioError("has an unknown codec: convert it to WAV or FLAC")
         promised_s = _promised_s(container, header)
         if promised_s > limit_s + 1:
             raise too_long(limit_s)

@@ -17,16 +17,26 @@ LABELS = {
     **dict.fromkeys(("wrong-text", "wrong_text", "wrongtext"), WRONG_TEXT),
     **dict.fromkeys(("", "-"), ""),
 }
-COLUMN_NAME = re.compile(r"\D*(model|enrol|speaker|spk|utt|test|label|segment|file)\D*", re.I)
+HEADER_FIELD = re.compile(r"\D*(model|enrol|speaker|spk|utt|test|label|segment|file)\D*", re.I)
+COLUMN_NAMES = (  # for model, utterance, label and prompt: patterns, the surest first
+    ("model|enrol", "speaker|spk"),
+    ("utt", "segment|file", "test"),
+    ("label", "target|key|type"),
+    ("prompt", "text|phrase|words"),
+)
 TRIAL_FORM = '"model utterance target|nontarget|wrong-text [prompt]"'
 SAMPLE_ROWS = 1000  # looked at to tell the order of the columns
 
 Row = tuple[int, list[str]]
+Columns = tuple[slice, slice, slice, slice]  # where a row has model, utterance, label and prompt
+KALDI_ORDER = (slice(0, 1), slice(1, 2), slice(2, 3), slice(3, None))
+VOXCELEB_ORDER = (slice(1, 2), slice(2, 3), slice(0, 1), slice(3, None))
 
 
 def read_models(path: Path, utterances: Container[str], inputs: Inputs) -> Models:
     models = Models(file=str(path))
-    for line, fields in _rows(path, utterances, inputs):
+    _, rows = _rows(path, utterances, inputs)
+    for line, fields in rows:
         model, *names = " ".join(fields).split()
         if model in models.lines:
             inputs.report(
@@ -45,54 +55,79 @@ def read_models(path: Path, utterances: Container[str], inputs: Inputs) -> Model
 def read_trial_list(
     path: Path, models: Container[str], utterances: Container[str], inputs: Inputs
 ) -> list[Trial]:
-    rows = _rows(path, utterances, inputs)
+    header, rows = _rows(path, utterances, inputs)
     sample = list(islice(rows, SAMPLE_ROWS))
 
-    def fitting(model: int, utterance: int, label: int) -> int:
+    def fit(columns: Columns) -> int:
+        picked = (_pick(row, columns) for _, row in sample)
         return sum(
-            (row[model] in models) + (row[utterance] in utterances) + (row[label].lower() in LABELS)
-            for _, row in sample
-            if len(row) > 2
+            (m in models) + (u in utterances) + (k.lower() in LABELS) for m, u, k, _ in picked
         )
 
     # Ids may be 0 and 1 themselves, so one row cannot tell VoxCeleb's order from Kaldi's.
-    label_first = fitting(1, 2, 0) > fitting(0, 1, 2)
+    columns = max([*_named_columns(header), KALDI_ORDER, VOXCELEB_ORDER], key=fit)
     trials = []
     for line, row in chain(sample, rows):
-        if len(row) < 2 + label_first:
+        model, name, written, prompt = _pick(row, columns)
+        label = LABELS.get(written.lower())
+        if not model or not name:
             inputs.report(path, line, f"too few fields: expected {TRIAL_FORM}")
-            continue
-        if label_first:
-            row[:3] = row[1], row[2], row[0]
-        label = LABELS.get(row[2].lower()) if len(row) > 2 else ""
-        if label is None:
-            inputs.report(path, line, f'"{row[2]}" is not a label: expected {TRIAL_FORM}')
-            continue
-        prompt = " ".join(" ".join(row[3:]).split())
-        trials.append(Trial(intern(row[0]), intern(row[1]), label, intern(prompt), line))
+        elif label is None:
+            inputs.report(path, line, f'"{written}" is not a label: expected {TRIAL_FORM}')
+        else:
+            trials.append(Trial(intern(model), intern(name), label, intern(prompt), line))
     return trials
 
 
-def _rows(path: Path, utterances: Container[str], inputs: Inputs) -> Iterator[Row]:
-    """The fields of each row, without a header row or comments."""
+def _pick(row: list[str], columns: Columns) -> tuple[str, str, str, str]:
+    """A row's model, utterance, label and prompt; empty where it has none."""
+    model, name, label, prompt = columns
+    words = " ".join(row[prompt]).split()
+    return "".join(row[model]), "".join(row[name]), "".join(row[label]), " ".join(words)
+
+
+def _named_columns(header: list[str]) -> list[Columns]:
+    """The order that a header gives, if it names the model, the utterance and the label."""
+    free, found = dict(enumerate(header)), []
+    for patterns in COLUMN_NAMES:
+        hits = (i for p in patterns for i, name in free.items() if re.search(p, name, re.I))
+        if (index := next(hits, None)) is None:
+            break
+        del free[index]
+        found.append(slice(index, index + 1))
+    if len(found) < 3:
+        return []
+    model, name, label, prompt = [*found, slice(0)][:4]
+    # Between spaces a prompt is many fields, so in last place it takes the rest of the row.
+    return [
+        (model, name, label, slice(prompt.start, None) if prompt.stop == len(header) else prompt)
+    ]
+
+
+def _rows(path: Path, ids: Container[str], inputs: Inputs) -> tuple[list[str], Iterator[Row]]:
+    """The header, if there is one, and the fields of each row after it."""
     known_problems = len(inputs.problems)
+    rows = _split_lines(path, ids, inputs)
+    header, first = [], next(rows, None)
+    if first and _is_header(first[1], ids):
+        header, first = first[1], next(rows, None)
+    if not first and len(inputs.problems) == known_problems:
+        inputs.report(path, 0, "has no rows")
+    return header, chain([first] if first else [], rows)
+
+
+def _split_lines(path: Path, ids: Container[str], inputs: Inputs) -> Iterator[Row]:
     lines = inputs.lines(path)
-    delimiter = _delimiter([text for _, text in lines[:SAMPLE_ROWS]], utterances)
-    count = 0
+    delimiter = _delimiter([text for _, text in lines[:SAMPLE_ROWS]], ids)
     for line, text in lines:
         try:
             fields = _split(text, delimiter)
         except csv.Error as error:
             inputs.report(path, line, f"cannot be split at {delimiter!r}: {error}")
             continue
-        if not any(fields):
-            continue
-        is_remark = text[0] == "#" or (count == 0 and _is_header(fields))
-        if not is_remark or any(field in utterances for field in fields):
-            count += 1
+        is_comment = text[0] == "#" and not any(field in ids for field in fields)
+        if any(fields) and not is_comment:
             yield line, fields
-    if not count and len(inputs.problems) == known_problems:
-        inputs.report(path, 0, "has no rows")
 
 
 def _delimiter(sample: list[str], utterances: Container[str]) -> str | None:
@@ -115,9 +150,9 @@ def _split(text: str, delimiter: str | None) -> list[str]:
     return [field.strip() for field in fields]
 
 
-def _is_header(fields: list[str]) -> bool:
-    is_labelled = any(field.lower() in (NONTARGET, WRONG_TEXT) for field in fields)
-    return not is_labelled and sum(bool(COLUMN_NAME.fullmatch(field)) for field in fields) >= 2
+def _is_header(fields: list[str], ids: Container[str]) -> bool:
+    is_data = any(field in ids or field.lower() in (NONTARGET, WRONG_TEXT) for field in fields)
+    return not is_data and sum(bool(HEADER_FIELD.fullmatch(field)) for field in fields) >= 2
 
 
 def format_models(models: Models) -> str:
