@@ -10,6 +10,7 @@ include: "workflow/rules/align.smk"
 include: "workflow/rules/enroll.smk"
 include: "workflow/rules/score.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/verifier.smk"
 
 
 rule all:

@@ -35,6 +35,21 @@ tied-posterior: {extends: tied, normalization: {kind: posterior}}
 tied-pooled-a: {extends: tied, normalization: {kind: pooled-a, gaussians: 256}}
 tied-pooled-b: {extends: tied, normalization: {kind: pooled-b, gaussians: 64}}
 
+# The default: two streams on one alignment, with a check of the words, calibrated.
+default: {fusion: [voice-mean, voice-level]}
+# It aligns, and judges the words.
+default-aligner:
+  features: {kind: mfcc, cepstra: 13, deltas: 2, noise_floor_db: 40, min_voiced_s: 0.06}
+  base: {kind: hmm, gaussians: 24}
+# Removing the cepstral mean removes the microphone, and with it some of the voice.
+voice-mean:
+  features: {kind: mfcc, cepstra: 24, mel_bands: 40, deltas: 1, normalize: mean, noise_floor_db: 40}
+  aligner: default-aligner
+  base: {kind: hmm, gaussians: 20}
+  adaptation: {kind: mllr, classes: 2, min_frames: 0, prior: 400, relevance: 5}
+  normalization: {kind: tnorm, unit: state, nearest: 30, warps: [0.93, 1.07], training_speakers: 80}
+voice-level: {extends: voice-mean, features: {normalize: level}}
+
 # The grids of the studies in studies.yaml. The slides give every model its own alignment.
 mllr-by-size: {extends: mllr, alignment: own, adaptation: {utterances: [2, 4, 6]}}
 baum-welch-by-size: {extends: baum-welch, alignment: own, adaptation: {utterances: [2, 4, 6]}}

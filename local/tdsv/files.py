@@ -9,10 +9,10 @@ from typing import BinaryIO
 
 
 @contextmanager
-def atomic(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+def atomic(path: Path, mode: int = 0o666, partial_name: str = "") -> Iterator[BinaryIO]:
     """Open `path` for writing. It takes its new content only when the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    partial = path.with_name(partial_name or f".{secrets.token_hex(8)}.partial")
     try:
         with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file

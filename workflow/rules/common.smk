@@ -9,7 +9,17 @@ from pathlib import Path
 from tdsv.errors import InputError
 from tdsv.evaluation.summary import summary
 from tdsv.recipe.config import RECIPE_ROOT, shipped
-from tdsv.recipe.parts import base_part, gmm_part, pooled_part, speakers_part, streams
+from tdsv.recipe.parts import (
+    base_part,
+    calibration_part,
+    extra_cohort_part,
+    gmm_part,
+    pooled_part,
+    speakers_part,
+    streams,
+    twins,
+    warped,
+)
 from tdsv.recipe.plan import PYKALDI_PREFIX, Plan
 from tdsv.recipe.systems import merge
 
@@ -81,6 +91,7 @@ def speech(system, set_name, shard=None):
     wanted = [(files.features, system["features"])]
     if system.get("aligner"):
         wanted += [(files.alignments, system["aligner"])]
+        wanted += [(files.features, system["aligner"]["features"])]
     if shard:
         return [path(of, set_name, shard) for path, of in wanted]
     return [file for path, of in wanted for file in all_shards(path, of, set_name)]
@@ -90,22 +101,47 @@ def binding_environment(wildcards):
     return [ancient(f"{PYKALDI_PREFIX}.ready")] if plan.config["binding"] == "pykaldi" else []
 
 
-def cohort_models(stream):
-    if stream["normalization"]["kind"] != "tnorm":
-        return []
-    return all_shards(files.speakers, speakers_part(stream), "cohort")
+def extra_cohort_inputs(wildcards):
+    system = part(wildcards)
+    inputs = [*prepared("cohort", "models"), files.base(base_part(system))]
+    inputs += speech(system, "cohort")
+    for warp in system["warps"]:
+        inputs += all_shards(files.features, warped(system["features"], warp), "cohort")
+    return inputs + (speech(system, "train") if system["training_speakers"] else [])
+
+
+def scorer_inputs(system):
+    """The models that score for a system, but for the claimed speakers'."""
+    inputs = []
+    for stream in streams(system):
+        inputs += [files.base(base_part(stream))]
+        if "fusion" in system:
+            inputs += [files.base(stream["aligner"]), files.kaldi_model(stream["aligner"])]
+        if stream["normalization"]["kind"] == "tnorm":
+            inputs += all_shards(files.speakers, speakers_part(stream), "cohort")
+        if extra := extra_cohort_part(stream):
+            inputs += [files.extra_cohort(extra)]
+    return inputs
+
+
+def calibration_inputs(wildcards):
+    inputs = prepared("cohort", "models")
+    for twin in twins(part(wildcards)):
+        inputs += scorer_inputs(twin)
+        inputs += [file for stream in streams(twin) for file in speech(stream, "cohort")]
+    return list(dict.fromkeys(inputs))
 
 
 def scoring_inputs(wildcards):
     enroll, test = f"{wildcards.protocol}-enroll", f"{wildcards.protocol}-test"
     inputs = prepared(test, "claims.json")
     for system in part(wildcards)["systems"].values():
+        inputs += scorer_inputs(system)
         if "fusion" in system:
             inputs += [files.calibration(system)]
         for stream in streams(system):
-            inputs += [files.base(base_part(stream)), *speech(stream, test, wildcards.shard)]
+            inputs += speech(stream, test, wildcards.shard)
             inputs += all_shards(files.speakers, speakers_part(stream), enroll)
-            inputs += cohort_models(stream)
             if stream["normalization"]["kind"].startswith("pooled"):
                 inputs += [files.pooled(pooled_part(stream), wildcards.protocol)]
     return list(dict.fromkeys(inputs))
@@ -140,7 +176,7 @@ def score_tables(study):
 def sets_in_use(*roles):
     """Each stream of the experiment's systems, with each set that it reads in one of the roles."""
     protocol = comparison("").protocol
-    for system in plan.systems.values():
+    for system in comparison("").systems.values():
         for stream in streams(system):
             for role in roles:
                 name = f"{protocol}-{role}" if role in ("enroll", "test") else role
@@ -149,10 +185,20 @@ def sets_in_use(*roles):
                     yield stream, name
 
 
+@plainly
+def default_system():
+    if "fusion" not in plan.comparison().systems.get("default", {}):
+        raise InputError("A verifier is made from a fusion named `default`: add it to `systems`.")
+    return plan.comparison().systems["default"]
+
+
 def final_outputs(wildcards):
-    comparison("")
-    pages = [files.exp / "report.html"] if plan.summary.protocols else []
-    return [files.exp / "provenance.json", *pages]
+    wanted = {
+        "verifier": "fusion" in comparison("").systems.get("default", {}),
+        "report.html": plan.summary.protocols,
+        "provenance.json": True,
+    }
+    return [files.exp / name for name in wanted if wanted[name]]
 
 
 def memory_mb(set_name, mb_per_hour):

@@ -27,6 +27,27 @@ rule adapt:
         STAGE
 
 
+rule adapt_extra_cohort:
+    """Cohort models beyond the list: warped copies of its speakers, and training speakers."""
+    input:
+        extra_cohort_inputs,
+    output:
+        files.extra_cohort("{part}"),
+    log:
+        files.log("enroll/{part}.extra-cohort"),
+    params:
+        stage="enrollment.enroll_extra_cohort",
+        job=lambda w: plan.job("cohort", "train", part=part(w)),
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=20,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE
+
+
 rule pool:
     """Pooled model A or B of the registered speakers."""
     input:

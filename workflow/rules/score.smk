@@ -4,6 +4,28 @@ rule score:
         lambda w: score_tables(""),
 
 
+rule calibrate:
+    """Fit a fusion's log-likelihood ratios and thresholds on trials among cohort speakers."""
+    input:
+        calibration_inputs,
+        binding_environment,
+    output:
+        files.calibration("{part}"),
+    log:
+        files.log("score/{part}.calibration"),
+    params:
+        stage="calibrate.calibrate",
+        job=lambda w: plan.job("cohort", part=part(w), kaldi=True),
+    threads: 1
+    resources:
+        mem_mb=1500,
+        runtime=20,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE
+
+
 rule score_shard:
     """Score a shard of test utterances, for all systems that share their likelihoods."""
     input:
@@ -36,7 +58,7 @@ rule collect_scores:
         files.log("collect{within}/{system}"),
     params:
         stage="tables.collect",
-        job=lambda w: plan.job(f"{comparison(study_of(w)).protocol}-test", part=comparison(study_of(w)).scoring[w.system], protocol=comparison(study_of(w)).protocol, system=w.system, study=study_of(w)),
+        job=lambda w: plan.job(f"{comparison(study_of(w)).protocol}-test", part=comparison(study_of(w)).scoring[w.system], protocol=comparison(study_of(w)).protocol, name=w.system, system=comparison(study_of(w)).systems[w.system], study=study_of(w)),
     threads: 1
     resources:
         mem_mb=trials_memory_mb,

@@ -6,11 +6,15 @@ parts:
       cepstra: {type: integer, minimum: 2, default: 13}
       mel_bands: {type: integer, minimum: 3, maximum: 64, default: 23}
       deltas: {enum: [0, 1, 2], default: 2}
-      normalize: {enum: [mean, none], default: mean}
+      normalize: {enum: [mean, level, none], default: mean}
+      noise_floor_db: &optional {type: [number, "null"], exclusiveMinimum: 0, default: null}
+      min_voiced_s: &min_voiced_s {type: number, minimum: 0, default: 0}
     lpcc:
       cepstra: {type: integer, minimum: 2, maximum: 64, default: 16}
       deltas: {enum: [0, 1, 2], default: 0}
       normalize: {enum: [mean, none], default: none}
+      noise_floor_db: *optional
+      min_voiced_s: *min_voiced_s
   base:
     hmm:
       gaussians: {type: integer, minimum: 1, maximum: 80, default: 40}
@@ -24,7 +28,7 @@ parts:
       classes: {type: integer, minimum: 1, maximum: 32, default: 2}
       min_frames: {type: number, minimum: 0, default: 100}
       prior: {type: number, minimum: 0, default: 0}
-      relevance: &optional {type: [number, "null"], exclusiveMinimum: 0, default: null}
+      relevance: *optional
       weight_relevance: *optional
     map:
       utterances: *utterances
@@ -44,6 +48,9 @@ parts:
     tnorm:
       unit: {enum: [utterance, phone, state], default: state}
       models_per_speaker: {type: [integer, "null"], minimum: 1, default: null}
+      nearest: {type: [integer, "null"], minimum: 3, default: null}
+      warps: {type: array, items: {type: number, minimum: 0.8, maximum: 1.25}, default: []}
+      training_speakers: {type: integer, minimum: 0, default: 0}
     posterior:
       highest: {type: [integer, "null"], minimum: 1, default: null}
       include_claimed: {type: boolean, default: true}
@@ -59,3 +66,4 @@ settings:
   silence: {enum: [removed, kept], default: removed}
 fusion:
   fusion: {type: array, items: {type: string}, minItems: 1, uniqueItems: true}
+  hold_out: {type: boolean, default: true}

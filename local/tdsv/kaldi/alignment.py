@@ -43,6 +43,15 @@ class Alignment:
         """The state of each segment that is not silence."""
         return self.segment_states[self.segment_states >= STATES_PER_PHONE]
 
+    @cached_property
+    def speech_frames(self) -> np.ndarray:
+        """The length of each segment that is not silence."""
+        return self.segment_frames[self.segment_states >= STATES_PER_PHONE]
+
+    @cached_property
+    def phone_frames(self) -> np.ndarray:
+        return self.speech_frames.reshape(-1, STATES_PER_PHONE).sum(1)
+
     @property
     def speech_phones(self) -> np.ndarray:
         return self.speech_states[::STATES_PER_PHONE] // STATES_PER_PHONE

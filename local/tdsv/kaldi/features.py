@@ -1,6 +1,6 @@
 """Front ends. Everything is per utterance, so no score depends on who else was recorded."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -8,29 +8,36 @@ import numpy as np
 
 from tdsv.kaldi.binding import Binding
 from tdsv.kaldi.lpc import lpc_cepstra
+from tdsv.kaldi.voicing import voiced_s
+
+Settings = Mapping[str, Any]
 
 FULL_SCALE = 32768  # Kaldi works on 16-bit sample values
 FRAMES_MS = {"mfcc": (25, 10), "lpcc": (32, 8)}  # length and shift
 MIN_DURATION_S = 0.05
 PREEMPHASIS = 0.97
+ROUNDING_NOISE = 12**-0.5  # the deviation that rounding to 16 bits adds
 
 
-def frame_shift_s(settings: Mapping[str, Any]) -> float:
+def frame_shift_s(settings: Settings) -> float:
     return FRAMES_MS[settings["kind"]][1] / 1000
 
 
-def is_silent(samples: np.ndarray, sample_rate: int) -> bool:
-    """Too short for a few frames, or never moving by more than dither does."""
-    return len(samples) < MIN_DURATION_S * sample_rate or np.ptp(samples) * FULL_SCALE <= 4
+def is_silent(samples: np.ndarray, sample_rate: int, settings: Settings) -> bool:
+    """Too short for a few frames, never moving by more than dither does, or without a voice."""
+    if len(samples) < MIN_DURATION_S * sample_rate or np.ptp(samples) * FULL_SCALE <= 4:
+        return True
+    needed_s = settings["min_voiced_s"]
+    return bool(needed_s) and voiced_s(samples, sample_rate, needed_s) < needed_s
 
 
 @cache
-def _dither() -> np.ndarray:
-    """Kaldi's dither is random. This one is as strong as 16-bit rounding, and always the same."""
-    return np.random.default_rng(0).uniform(-0.5, 0.5, 1 << 16).astype(np.float32)
+def _white_noise() -> np.ndarray:
+    """Of unit variance. Kaldi's own dither is random, which would make scores vary."""
+    return np.random.default_rng(0).uniform(-(3**0.5), 3**0.5, 1 << 16).astype(np.float32)
 
 
-def mfcc_options(settings: Mapping[str, Any], sample_rate: int) -> dict[str, Any]:
+def mfcc_options(settings: Settings, sample_rate: int) -> dict[str, Any]:
     """Fields of Kaldi's MfccOptions."""
     length_ms, shift_ms = FRAMES_MS["mfcc"]
     return {
@@ -46,18 +53,42 @@ def mfcc_options(settings: Mapping[str, Any], sample_rate: int) -> dict[str, Any
     }
 
 
-def compute_features(
-    binding: Binding, samples: np.ndarray, sample_rate: int, settings: Mapping[str, Any]
-) -> np.ndarray:
-    """(frames, dimensions) for samples of full scale 1 that are not silent."""
-    signal = samples * np.float32(FULL_SCALE) + np.resize(_dither(), len(samples))
+def _cepstra(binding: Binding, samples: np.ndarray, rate: int, settings: Settings) -> np.ndarray:
+    signal, noise = samples * np.float32(FULL_SCALE), ROUNDING_NOISE
+    if settings["noise_floor_db"] is not None:
+        # Masks the faint background, which tells of the room and not of the voice.
+        noise = max(noise, float(signal.std()) * 10 ** (-settings["noise_floor_db"] / 20))
+    signal += noise * np.resize(_white_noise(), len(signal))
+    warp = settings.get("warp", 1.0)
     if settings["kind"] == "mfcc":
-        cepstra = binding.mfcc(signal, mfcc_options(settings, sample_rate))
-    else:
-        length, shift = (sample_rate * ms // 1000 for ms in FRAMES_MS["lpcc"])
-        emphasized = signal[1:] - PREEMPHASIS * signal[:-1]
-        # Scaled to the range of MFCCs, for which Kaldi's variance floor is made.
-        cepstra = 100 * lpc_cepstra(emphasized, settings["cepstra"], length, shift)
-    if settings["normalize"] == "mean":
-        cepstra -= cepstra.mean(0)
-    return binding.add_deltas(cepstra.astype(np.float32), settings["deltas"])
+        return binding.mfcc(signal, mfcc_options(settings, rate), warp)
+    length, shift = (rate * ms // 1000 for ms in FRAMES_MS["lpcc"])
+    emphasized = signal[1:] - PREEMPHASIS * signal[:-1]
+    # Scaled to the range of MFCCs, for which Kaldi's variance floor is made.
+    return 100 * lpc_cepstra(emphasized, settings["cepstra"], length, shift, warp)
+
+
+def _normalize(cepstra: np.ndarray, method: str) -> np.ndarray:
+    result = cepstra.astype(np.float32)
+    if method == "mean":
+        result -= cepstra.mean(0, np.float64)
+    elif method == "level":  # of the loud frames, so that pauses do not count
+        energy = result[:, 0]
+        quiet = np.sort(energy)[len(energy) // 20]
+        energy -= energy[energy >= (energy.max() + quiet) / 2].mean()
+    return result
+
+
+def compute_features(
+    binding: Binding, samples: np.ndarray, sample_rate: int, front_ends: Sequence[Settings]
+) -> list[np.ndarray]:
+    """(frames, dimensions) for each front end, from samples of full scale 1 that are not silent."""
+    cepstra: dict[str, np.ndarray] = {}  # front ends often differ only in what follows these
+    features = []
+    for settings in front_ends:
+        analysis = str({**settings, "normalize": None, "deltas": None, "min_voiced_s": None})
+        if analysis not in cepstra:
+            cepstra[analysis] = _cepstra(binding, samples, sample_rate, settings)
+        normalized = _normalize(cepstra[analysis], settings["normalize"])
+        features.append(binding.add_deltas(normalized, settings["deltas"]))
+    return features

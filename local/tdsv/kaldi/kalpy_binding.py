@@ -30,12 +30,15 @@ def _matrix(array: np.ndarray) -> Any:
     return result
 
 
-def mfcc(samples: np.ndarray, options: Options) -> np.ndarray:
+def mfcc(samples: np.ndarray, options: Options, warp: float) -> np.ndarray:
     config = feat.MfccOptions()
     for name, value in options.items():
         group, _, field = name.rpartition(".")
         setattr(attrgetter(group)(config) if group else config, field, value)
-    return np.array(feat.Mfcc(config).compute(samples).numpy())
+    signal, cepstra = matrix.FloatVector(), matrix.FloatMatrix()
+    signal.from_numpy(samples)
+    feat.Mfcc(config).ComputeFeatures(signal, config.frame_opts.samp_freq, warp, cepstra)
+    return np.array(cepstra.numpy())
 
 
 def add_deltas(features: np.ndarray, order: int) -> np.ndarray:

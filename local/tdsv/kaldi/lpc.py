@@ -26,9 +26,17 @@ def lpc_to_cepstra(predictors: np.ndarray) -> np.ndarray:
     return cepstra
 
 
-def lpc_cepstra(samples: np.ndarray, order: int, length: int, shift: int) -> np.ndarray:
-    """(frames, order), by the autocorrelation method on Hamming windows of `length` samples."""
+def lpc_cepstra(
+    samples: np.ndarray, order: int, length: int, shift: int, warp: float = 1.0
+) -> np.ndarray:
+    """(frames, order), by the autocorrelation method on Hamming windows of `length` samples.
+
+    `warp` divides all frequencies, as a longer vocal tract would.
+    """
     frames = np.lib.stride_tricks.sliding_window_view(samples, length)[::shift] * np.hamming(length)
-    lags = [np.einsum("tn,tn->t", frames[:, k:], frames[:, : length - k]) for k in range(order + 1)]
-    lags[0] = lags[0] * (1 + 1e-9) + 1e-9  # keeps pure tones and digital silence solvable
-    return lpc_to_cepstra(levinson(np.stack(lags, 1)))
+    power = np.abs(np.fft.rfft(frames, 2 * length)) ** 2
+    if warp != 1:
+        power = power[:, np.minimum(np.rint(np.arange(length + 1) * warp), length).astype(int)]
+    autocorrelation = np.fft.irfft(power)[:, : order + 1].copy()
+    autocorrelation[:, 0] = autocorrelation[:, 0] * (1 + 1e-9) + 1e-9  # keeps pure tones solvable
+    return lpc_to_cepstra(levinson(autocorrelation))

@@ -29,8 +29,8 @@ class Pykaldi:
             except (EOFError, BrokenPipeError):
                 raise RuntimeError(f"pykaldi stopped in {function}") from None
 
-    def mfcc(self, samples: np.ndarray, options: Options) -> np.ndarray:
-        return self._call("mfcc", samples, options)
+    def mfcc(self, samples: np.ndarray, options: Options, warp: float) -> np.ndarray:
+        return self._call("mfcc", samples, options, warp)
 
     def add_deltas(self, features: np.ndarray, order: int) -> np.ndarray:
         return self._call("add_deltas", features, order)

@@ -34,7 +34,7 @@ def receive(pipe: IO[bytes]) -> Any:
 
 
 class Worker:
-    def mfcc(self, samples: np.ndarray, options: dict[str, Any]) -> np.ndarray:
+    def mfcc(self, samples: np.ndarray, options: dict[str, Any], warp: float) -> np.ndarray:
         from kaldi.feat.mfcc import Mfcc, MfccOptions
         from kaldi.matrix import Vector
 
@@ -43,7 +43,7 @@ class Worker:
             group, _, field = name.rpartition(".")
             setattr(attrgetter(group)(config) if group else config, field, value)
         rate = config.frame_opts.samp_freq
-        return Mfcc(config).compute_features(Vector(samples), rate, 1.0).numpy()
+        return Mfcc(config).compute_features(Vector(samples), rate, warp).numpy()
 
     def add_deltas(self, features: np.ndarray, order: int) -> np.ndarray:
         from kaldi.feat.functions import DeltaFeaturesOptions, compute_deltas

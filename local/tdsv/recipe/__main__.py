@@ -19,7 +19,7 @@ def call(stage: str, arguments: dict, threads: int) -> None:
     module, _, name = stage.partition(".")
     function = getattr(importlib.import_module(f"tdsv.recipe.{module}"), name)
     own = {key: arguments.pop(key) for key in list(inspect.signature(function).parameters)[1:]}
-    function(Job(Files(arguments.pop("name")), threads=threads, **arguments), **own)
+    function(Job(Files(arguments.pop("experiment")), threads=threads, **arguments), **own)
 
 
 def main(stage: str, arguments: str, threads: str, log_path: str) -> int:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from tdsv.data.audio import load
-from tdsv.data.prepared import read_cases, read_recordings
+from tdsv.data.prepared import Case, read_cases, read_recordings
 from tdsv.errors import InputError
 from tdsv.files import atomic, write_text
 from tdsv.kaldi import aligner, training
@@ -27,25 +27,39 @@ def features(job: Job) -> None:
     def audible() -> Iterator[tuple[str, np.ndarray]]:
         for utterance, recording in progress(recordings, "utterances"):
             samples = load(recording.audio, job.sample_rate)
-            if not is_silent(samples, job.sample_rate):
-                yield utterance, compute_features(job.binding, samples, job.sample_rate, job.part)
+            if not is_silent(samples, job.sample_rate, job.part):
+                (frames,) = compute_features(job.binding, samples, job.sample_rate, [job.part])
+                yield utterance, frames
 
     write_archive(job.files.features(job.part, job.set_name, job.shard), audible())
+
+
+def _training_cases(job: Job) -> list[Case]:
+    """Those that are audible, and not by a speaker whom this model is to do without."""
+    audible = job.features(job.part["features"], "train")
+    recordings = read_recordings(job.files.data / "train")
+    without = set(job.part["base"].get("without", ()))
+    cases = [
+        case
+        for case in read_cases(job.files.data / "train")
+        if case.utterance in audible and recordings[case.utterance].speaker not in without
+    ]
+    if not cases:
+        raise InputError("Every training utterance is silent.")
+    return cases
 
 
 def _aligned_frames(job: Job) -> training.AlignedFrames:
     archive = job.features(job.part["features"], "train")
     transition_ids = job.alignments(job.part["aligner"], "train").transition_ids
-    keys = sorted(transition_ids)
+    keys = [case.key for case in _training_cases(job) if case.key in transition_ids]
     frames, ids = (np.concatenate([table[k] for k in keys]) for table in (archive, transition_ids))
     return frames, ids
 
 
 def train(job: Job) -> None:
     archive, gaussians = job.features(job.part["features"], "train"), job.part["base"]["gaussians"]
-    cases = [case for case in read_cases(job.files.data / "train") if case.utterance in archive]
-    if not cases:
-        raise InputError("Every training utterance is silent.")
+    cases = _training_cases(job)
     if "aligner" in job.part:
         model = training.train_on_alignment(
             job.binding, _aligned_frames(job), gaussians, job.threads

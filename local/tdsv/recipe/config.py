@@ -23,6 +23,12 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path} is not valid YAML: {error}") from None
 
 
+def read_config(path: Path) -> dict[str, Any]:
+    if not isinstance(config := read_yaml(path), dict):
+        raise InputError(f"{path} must hold keys and their values, such as `name: mine`.")
+    return config
+
+
 @cache
 def shipped(name: str) -> Any:
     """One of the recipe's own YAML files."""

@@ -5,11 +5,12 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.archives import Archive
 from tdsv.kaldi.binding import Binding, open_binding
-from tdsv.recipe.parts import Files, Part, shard_names, speakers_part
+from tdsv.recipe.parts import Files, Part, extra_cohort_part, shard_names, speakers_part
 from tdsv.speaker.mixtures import Mixtures
 from tdsv.speaker.storage import Speakers
 
@@ -56,9 +57,14 @@ class Job:
         return Alignments(ids, lengths)
 
     def speakers(self, system: Part, set_name: str, base: Mixtures) -> Speakers:
+        return Speakers(self.speaker_files(system, set_name), base)
+
+    def speaker_files(self, system: Part, set_name: str) -> list[Path]:
         part = speakers_part(system)
         paths = [self.files.speakers(part, set_name, s) for s in self._shards(set_name)]
-        return Speakers(paths, base)
+        if set_name == "cohort" and (extra := extra_cohort_part(system)):
+            paths.append(self.files.extra_cohort(extra))
+        return paths
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,6 +47,36 @@ def speakers_part(system: Mapping[str, Any]) -> Part:
     return {name: system[name] for name in ("features", "base", "aligner", "adaptation")}
 
 
+def warped(features: Part, warp: float) -> Part:
+    return features | {"warp": warp}
+
+
+def extra_cohort_part(system: Mapping[str, Any]) -> Part | None:
+    """The cohort models that the list does not name, if the system wants any."""
+    extra = {name: system["normalization"].get(name) for name in ("warps", "training_speakers")}
+    return speakers_part(system) | extra if any(extra.values()) else None
+
+
+def twins(system: Part) -> list[Part]:
+    """For each calibration fold of a fusion, the same trained without that fold's speakers."""
+
+    def without(model: Part, speakers: list[str]) -> Part:
+        return model | {"base": model["base"] | {"without": speakers}} if speakers else model
+
+    def twin(stream: Part, speakers: list[str]) -> Part:
+        return without(stream, speakers) | {"aligner": without(stream["aligner"], speakers)}
+
+    return [
+        {"fusion": [twin(stream, fold["without"]) for stream in system["fusion"]]}
+        for fold in system.get("folds", [])
+    ]
+
+
+def calibration_part(system: Part) -> Part:
+    """A fusion but for its false-accept rate, on which no score depends."""
+    return {name: system[name] for name in ("fusion", "folds")}
+
+
 def pooled_part(system: Mapping[str, Any]) -> Part:
     normalization = system["normalization"]
     return {
@@ -61,8 +91,12 @@ def scoring_parts(systems: Mapping[str, Part]) -> dict[str, Part]:
     jobs: dict[str, Part] = {}
     result = {}
     for name, system in systems.items():
-        shared = system | {"normalization": None}
-        result[name] = jobs.setdefault(json.dumps(shared, sort_keys=True), {"systems": {}})
+        if "fusion" in system:
+            system, shared = calibration_part(system), name
+        else:  # one job has one cohort
+            extra = extra_cohort_part(system)
+            shared = json.dumps(system | {"normalization": extra}, sort_keys=True)
+        result[name] = jobs.setdefault(shared, {"systems": {}})
         result[name]["systems"][name] = system
     return result
 
@@ -102,6 +136,9 @@ class Files:
 
     def speakers(self, part: Part | str, set_name: str, shard: str) -> Path:
         return self.exp / "speakers" / key(part) / f"{set_name}.{shard}.npy"
+
+    def extra_cohort(self, part: Part | str) -> Path:
+        return self.exp / "speakers" / key(part) / "extra-cohort.npy"
 
     def pooled(self, part: Part | str, protocol: str) -> Path:
         return self.exp / "speakers" / key(part) / f"{protocol}.npz"

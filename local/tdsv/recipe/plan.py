@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tdsv.errors import InputError
+from tdsv.recipe.cohort import calibration_folds
 from tdsv.recipe.config import resolve_config, shipped
 from tdsv.recipe.parts import (
     Files,
@@ -23,6 +24,10 @@ from tdsv.recipe.parts import (
     shard_names,
     speakers_part,
     streams,
+    twins,
+    calibration_part,
+    warped,
+    extra_cohort_part,
 )
 from tdsv.recipe.prepare import Summary, prepare
 from tdsv.recipe.requirements import unmet_requirements
@@ -51,7 +56,7 @@ class Plan:
         self.studies: dict[str, dict] = shipped("conf/studies.yaml")
         self._main_process = main_process
         self._catalogue = Catalogue(self.config)
-        self.systems = self._catalogue.resolve(self.config["systems"])
+        self._catalogue.resolve(self.config["systems"])
         self._comparisons: dict[str, Comparison] = {}
         self._parts: dict[str, Part] = {}
 
@@ -81,7 +86,10 @@ class Plan:
         """A study's systems, or for "" the experiment's own; an error if the data cannot serve."""
         if study not in self._comparisons:
             wanted = self.studies[study] if study else self.config
-            comparison = self._resolve(wanted["systems"], wanted["protocol"], bool(study))
+            protocol = wanted["protocol"]
+            if study and protocol == "full" and protocol not in self.summary.protocols:
+                protocol = "main"
+            comparison = Comparison(protocol, self._resolve(wanted["systems"]))
             if problems := unmet_requirements(
                 comparison.systems, comparison.protocol, self.summary
             ):
@@ -89,17 +97,19 @@ class Plan:
             self._comparisons[study] = comparison
         return self._comparisons[study]
 
-    def _resolve(self, names: list[str], protocol: str, is_study: bool) -> Comparison:
-        if is_study and protocol == "full" and protocol not in self.summary.protocols:
-            protocol = "main"
-        return Comparison(protocol, self._catalogue.resolve(names))
+    def _resolve(self, names: list[str]) -> dict[str, Part]:
+        systems = self._catalogue.resolve(names)
+        for system in systems.values():
+            if "fusion" in system and self.summary.sets:
+                system["folds"] = calibration_folds(self.files.data, system["hold_out"])
+        return systems
 
     def part(self, name: str) -> Part:
         """The part with this key. Studies are only resolved when no other system has it."""
         for wanted in (self.config, *self.studies.values()):
             if name in self._parts:
                 break
-            systems = self._catalogue.resolve(wanted["systems"])
+            systems = self._resolve(wanted["systems"])
             self._parts |= {key(part): part for part in _parts_of(systems)}
         if name not in self._parts:
             raise InputError(f"No system of this experiment has a part '{name}'.")
@@ -123,15 +133,17 @@ class Plan:
         if kaldi and self.config["binding"] == "pykaldi":
             arguments["pykaldi_python"] = str(PYKALDI_PREFIX / "bin" / "python")
         shards = self.shard_counts(*whole_sets)
-        return json.dumps({"name": self.files.name, "shards": shards, **arguments})
+        return json.dumps({"experiment": self.files.name, "shards": shards, **arguments})
 
 
 def _parts_of(systems: Mapping[str, Part]) -> Iterator[Part]:
     yield from scoring_parts(systems).values()
     for system in systems.values():
         if "fusion" in system:
-            yield system
-        for stream in streams(system):
+            yield calibration_part(system)
+        for stream in (s for version in (system, *twins(system)) for s in streams(version)):
+            if extra := extra_cohort_part(stream):
+                yield from (extra, *(warped(stream["features"], warp) for warp in extra["warps"]))
             yield from (stream["features"], base_part(stream), speakers_part(stream))
             yield gmm_part(stream["features"], stream["base"]["gaussians"])
             if stream["aligner"]:

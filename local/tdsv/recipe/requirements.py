@@ -19,6 +19,8 @@ def _needs(system: Part, protocol: str, summary: Summary) -> Iterator[str]:
             f"a `corpus.cohort` of at least {MIN_CALIBRATION_SPEAKERS} speakers to calibrate on, "
             f"not {summary.cohort_speakers}; 20 or more is better"
         )
+    elif "fusion" in system and cohort["utterances"] == summary.cohort_speakers:
+        yield "cohort speakers with more than one utterance each, to calibrate on"
     for stream in streams(system):
         settings = stream["normalization"]
         if settings["kind"] == "tnorm":

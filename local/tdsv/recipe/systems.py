@@ -11,7 +11,7 @@ from tdsv.recipe.config import checked, shipped, unknown
 Settings = dict[str, Any]
 
 # Any other setting that is given a list makes a grid.
-LIST_SETTINGS = ("update", "fusion")
+LIST_SETTINGS = ("update", "fusion", "warps")
 
 
 def merge(old: Mapping[str, Any], new: Mapping[str, Any]) -> Settings:
@@ -137,3 +137,5 @@ def _check_fusion(streams: list[Settings], where: str) -> None:
             or stream["adaptation"]["kind"] == "baum-welch"
         ):
             raise InputError(f"{where}: fused systems must use T-Norm, and MLLR or MAP")
+        if stream["normalization"]["unit"] == "utterance":
+            raise InputError(f"{where}: fused systems must use T-Norm by phone or state")

@@ -1,92 +1,110 @@
 """The scoring stage: a shard of test utterances against the models that claim them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from tdsv.data.prepared import Case, read_cases, read_claims, read_models, read_recordings
+from tdsv.data.prepared import Case, read_cases, read_claims, read_recordings
+from tdsv.data.transcript import PHONES
 from tdsv.files import atomic
+from tdsv.kaldi.alignment import Alignment
 from tdsv.recipe.job import Job, progress
-from tdsv.recipe.parts import Part, base_part, pooled_part
-from tdsv.scoring.scorer import Attempt, Batch, Scorer
-from tdsv.speaker.likelihood import Panel
-from tdsv.speaker.storage import read_base
+from tdsv.recipe.parts import Part, streams
+from tdsv.recipe.scorers import Hearing, open_calibration, open_fusion, open_scorer
+from tdsv.scoring.scorer import Attempt, Batch
+from tdsv.scoring.tnorm import by_phone
 
-# Frames times models in one batch, which bounds the memory. Own alignments need several times more.
+# Frames times models in a batch, which bounds the memory. Own alignments need several times more.
 BATCH_SIZE = {"shared": 20_000_000, "own": 4_000_000}
-# Features cost as much memory as this many models' log-likelihoods.
+# Features take as much memory as this many models' log-likelihoods.
 FEATURES_AS_MODELS = 100
 
-Columns = dict[str, np.ndarray]
 
+class _Shard:
+    """The cases of a shard that can be scored, and their results as they come in."""
 
-def cohort_speakers(job: Job) -> list[str]:
-    recordings = read_recordings(job.files.data / "cohort")
-    return [recordings[own[0]].speaker for own in read_models(job.files.data / "cohort").values()]
+    def __init__(self, job: Job) -> None:
+        self.job, self.systems = job, job.part["systems"]
+        self.first = streams(next(iter(self.systems.values())))[0]
+        self.test, self.enroll = f"{job.protocol}-test", f"{job.protocol}-enroll"
+        self.hearing = Hearing(job, streams(next(iter(self.systems.values()))), self.test)
+        self.claims = read_claims(job.files.data / self.test)
+        self.recordings = read_recordings(job.files.data / self.test)
+        cases = filter(self.hearing.can_score, read_cases(job.files.data / self.test))
+        self.cases = sorted(cases, key=lambda case: self.claims[case.key])  # equal claims together
+        self.columns: dict[str, list[np.ndarray]] = defaultdict(list)
+        # For non-targets and targets: the count, sum and sum of squares of each phone's scores.
+        self.phones: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, len(PHONES), 3)))
 
+    def batches(self, cohort_models: int) -> Iterator[list[Case]]:
+        batches: list[list[Case]] = []
+        size = limit = BATCH_SIZE[self.first["alignment"]]
+        for case in self.cases:
+            if size >= limit:
+                batches.append([])
+                size = 0
+            batches[-1].append(case)
+            models = len(self.claims[case.key]) + cohort_models + FEATURES_AS_MODELS
+            size += int(self.recordings[case.utterance].duration_s * 100 * models)
+        return progress(batches, "batches")
 
-def open_scorer(job: Job, systems: Sequence[Part]) -> Scorer:
-    """The scorer for systems that differ in their normalization alone."""
-    base, self_loops = read_base(job.files.base(base_part(systems[0])))
-    pooled, cohort, speakers = {}, [], []
-    for system in systems:
-        settings = system["normalization"]
-        if settings["kind"].startswith("pooled"):
-            path = job.files.pooled(pooled_part(system), job.protocol)
-            pooled[settings["kind"], settings["gaussians"]] = read_base(path)[0]
-        elif settings["kind"] == "tnorm" and not cohort:
-            cohort = list(job.speakers(system, "cohort", base).values())
-            speakers = cohort_speakers(job)
-    return Scorer(base, self_loops, systems[0], Panel(cohort), speakers, pooled)
+    def count_phones(
+        self, name: str, case: Case, alignment: Alignment, terms: np.ndarray, speaker_of: dict
+    ) -> None:
+        """For the report alone: no score sees who really spoke."""
+        if case.key != case.utterance:
+            return
+        frames, speaker = alignment.phone_frames, self.recordings[case.utterance].speaker
+        scores = by_phone(terms, len(frames)) * frames.sum() / frames
+        is_target = np.array([speaker_of[model] == speaker for model in self.claims[case.key]])
+        sums = np.array([~is_target, is_target], float) @ [np.ones_like(scores), scores, scores**2]
+        np.add.at(
+            self.phones[name], (slice(None), alignment.speech_phones), sums.transpose(1, 2, 0)
+        )
 
+    def score_plain(self) -> None:
+        scorer = open_scorer(self.job, list(self.systems.values()))
+        speakers = self.job.speakers(self.first, self.enroll, scorer.base)
+        for cases in self.batches(len(scorer.cohort)):
+            attempts = [Attempt(*self.hearing.plain(c), self.claims[c.key]) for c in cases]
+            batch = Batch(scorer, attempts, speakers)
+            for name, system in self.systems.items():
+                by_case = batch.terms(system["normalization"])
+                self.columns[f"{name}/score"] += [terms.sum(1) for terms in by_case]
+                for case, attempt, terms in zip(cases, attempts, by_case, strict=True):
+                    if attempt.alignment and system["normalization"].get("unit") == "phone":
+                        self.count_phones(name, case, attempt.alignment, terms, speakers.speaker_of)
 
-def _batches(cases: Sequence[Case], size_of: Callable[[Case], int], limit: int) -> Iterator[list]:
-    batch, size = [], 0
-    for case in cases:
-        batch.append(case)
-        size += size_of(case)
-        if size >= limit:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    def score_fusion(self, name: str, system: Part) -> None:
+        fusion, calibration = open_fusion(self.job, system), open_calibration(self.job, system)
+        speakers = [self.job.speakers(s.settings, self.enroll, s.base) for s in fusion.streams]
+        for cases in self.batches(sum(len(stream.cohort) for stream in fusion.streams)):
+            heard = [self.hearing.heard(case) for case in cases]
+            claims = [self.claims[case.key] for case in cases]
+            judgements = fusion.judge(calibration, heard, claims, speakers)
+            for case, one, judged in zip(cases, heard, judgements, strict=True):
+                for column in "score", "speaker_score", "text_score", "has_speech":
+                    values = np.broadcast_to(getattr(judged, column), judged.score.shape)
+                    self.columns[f"{name}/{column}"].append(values)
+                speaker_of = speakers[0].speaker_of
+                self.count_phones(name, case, one.alignment, judged.phone_terms, speaker_of)
 
 
 def score(job: Job) -> None:
     """Write the cases that could be scored, and each system's columns for their claims."""
-    systems, test = job.part["systems"], f"{job.protocol}-test"
-    first = next(iter(systems.values()))
-    scorer = open_scorer(job, list(systems.values()))
-    speakers = job.speakers(first, f"{job.protocol}-enroll", scorer.base)
-    archive, claims = job.features(first["features"], test), read_claims(job.files.data / test)
-    alignments = job.alignments(first["aligner"], test) if first["aligner"] else None
-    cases = [
-        case
-        for case in read_cases(job.files.data / test)
-        if (case.utterance in archive if alignments is None else case.key in alignments)
-    ]
-    cases.sort(key=lambda case: claims[case.key])  # equal claims are scored as one block
-    recordings = read_recordings(job.files.data / test)
-
-    def size_of(case: Case) -> int:
-        models = len(claims[case.key]) + len(scorer.cohort) + FEATURES_AS_MODELS
-        return int(recordings[case.utterance].duration_s * 100 * models)
-
-    columns = defaultdict(list)
-    for some in progress(list(_batches(cases, size_of, BATCH_SIZE[first["alignment"]])), "batches"):
-        attempts = [
-            Attempt(archive[c.utterance], alignments[c.key] if alignments else None, claims[c.key])
-            for c in some
-        ]
-        batch = Batch(scorer, attempts, speakers)
-        for name, system in systems.items():
-            columns[f"{name}/score"] += [t.sum(1) for t in batch.terms(system["normalization"])]
+    shard = _Shard(job)
+    name, system = next(iter(shard.systems.items()))
+    if "fusion" in system:
+        shard.score_fusion(name, system)
+    else:
+        shard.score_plain()
     with atomic(job.files.scored(job.part, job.protocol, job.shard)) as file:
         np.savez(
             file,
             allow_pickle=False,
-            cases=np.array([case.key for case in cases], str),
-            audible=np.array(list(archive), str),
-            **{name: np.concatenate(values) for name, values in columns.items()},
+            cases=np.array([case.key for case in shard.cases], str),
+            audible=np.array(sorted(shard.hearing.audible), str),
+            **{name: np.concatenate(values) for name, values in shard.columns.items()},
+            **{f"{name}/phones": sums[None] for name, sums in shard.phones.items()},
         )

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tdsv.kaldi.alignment import Alignment
-from tdsv.kaldi.topology import STATES_PER_PHONE
 from tdsv.speaker.likelihood import Panel
 from tdsv.speaker.mixtures import Mixtures
 
@@ -66,8 +65,8 @@ def shared_cells(features: np.ndarray, alignment: Alignment | None, keep_silence
         return Cells(features, np.zeros(len(features), int), np.array([len(features), 0]))
     silent = np.flatnonzero(~alignment.is_speech & keep_silence)
     order = np.append(np.flatnonzero(alignment.is_speech), silent)
-    speech_frames = alignment.segment_frames[alignment.segment_states >= STATES_PER_PHONE]
-    return Cells(features[order], alignment.states[order], np.append(speech_frames, len(silent)))
+    unit_frames = np.append(alignment.speech_frames, len(silent))
+    return Cells(features[order], alignment.states[order], unit_frames)
 
 
 def own_cells(

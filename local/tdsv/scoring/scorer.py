@@ -111,7 +111,7 @@ class Batch:
     def _tnorm(self, settings: Settings) -> Iterator[np.ndarray]:
         rows = self.scorer.cohort_ranks < (settings["models_per_speaker"] or np.inf)
         for claimed, cohort, base in zip(self.claimed, self.cohort, self.base, strict=True):
-            yield tnorm_terms(claimed, cohort.of(rows), base, settings["unit"])
+            yield tnorm_terms(claimed, cohort.of(rows), base, settings["unit"], settings["nearest"])
 
     def _posterior(self, settings: Settings) -> Iterator[np.ndarray]:
         place = {name: i for i, name in enumerate(self.speakers)}

@@ -40,10 +40,31 @@ def sc_p(speakers: Evidence, base: Evidence, unit: str) -> np.ndarray:
     return own - independent
 
 
-def tnorm_terms(speakers: Evidence, cohort: Evidence, base: Evidence, unit: str) -> np.ndarray:
+def nearest_weights(closeness: np.ndarray, count: int | None) -> np.ndarray:
+    """An adaptive cohort: 1 for about the `count` models that score highest, 0 for the others.
+
+    The edge is a ramp, so that a tiny change in the audio cannot make a score jump.
+    """
+    if count is None or len(closeness) <= count:
+        return np.ones(len(closeness))
+    ranked = np.sort(closeness)[::-1]
+    inside, outside = ranked[count * 2 // 3], ranked[min(count * 4 // 3, len(ranked) - 1)]
+    return np.clip((closeness - outside + 1e-9) / (inside - outside + 1e-9), 0, 1)
+
+
+def tnorm_terms(
+    speakers: Evidence, cohort: Evidence, base: Evidence, unit: str, nearest: int | None = None
+) -> np.ndarray:
     """N*(i) / N* x (sc_p(i) - mu_C(i)) / sigma_C(i), as (models, units). The score is their sum."""
-    impostors = sc_p(cohort, base, unit)
-    mean, deviation = impostors.mean(0), impostors.std(0)
+    frames = by_unit(base.frames, unit)[0]
+    share, impostors = frames / frames.sum(), sc_p(cohort, base, unit)
+    weights = nearest_weights(impostors @ share, nearest)
+    mean = weights @ impostors / weights.sum()
+    deviation = np.sqrt(weights @ (impostors - mean) ** 2 / weights.sum())
     deviation[deviation < MIN_DEVIATION] = np.inf
-    frames = by_unit(base.frames, unit)
-    return (sc_p(speakers, base, unit) - mean) / deviation * frames / frames.sum()
+    return (sc_p(speakers, base, unit) - mean) / deviation * share
+
+
+def by_phone(terms: np.ndarray, phones: int) -> np.ndarray:
+    """Terms by state or by phone, summed to (models, phones)."""
+    return terms.reshape(len(terms), phones, -1).sum(2)

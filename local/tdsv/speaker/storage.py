@@ -24,18 +24,20 @@ def read_base(path: Path) -> tuple[Mixtures, np.ndarray]:
 
 
 def write_speakers(
-    path: Path, base: Mixtures, names: Sequence[str], models: Iterable[Mixtures]
+    path: Path, base: Mixtures, speakers: Mapping[str, str], models: Iterable[Mixtures]
 ) -> None:
-    """One record for each model, with only the arrays that differ from the base."""
-    records = np.zeros(0, [("name", "U1")])
-    for row, (name, model) in enumerate(zip(names, models, strict=True)):
+    """A record for each model: its name, its speaker, and the arrays that differ from the base."""
+    text = f"U{max(map(len, [*speakers, *speakers.values()]), default=1)}"
+    labels: list[tuple] = [("name", text), ("speaker", text)]
+    records = np.zeros(0, labels)
+    for row, (label, model) in enumerate(zip(speakers.items(), models, strict=True)):
         arrays = {f.name: getattr(model, f.name) for f in fields(model)}
         if not row:
             # MLLR hands back the means even when it adapts none, so all records are alike.
             changed = [key for key, array in arrays.items() if array is not getattr(base, key)]
             layout = [(key, np.float32, arrays[key].shape) for key in changed]
-            records = np.empty(len(names), [("name", f"U{max(map(len, names))}"), *layout])
-        records[row] = (name, *(arrays[key] for key in changed))
+            records = np.empty(len(speakers), labels + layout)
+        records[row] = (*label, *(arrays[key] for key in changed))
     with atomic(path) as file:
         np.save(file, records)
 
@@ -48,10 +50,11 @@ class Speakers(Mapping[str, Mixtures]):
         tables = [np.load(path, mmap_mode="r").view(np.ndarray) for path in paths]
         places = {name: (t, row) for t in tables for row, name in enumerate(t["name"].tolist())}
         self._places = dict(sorted(places.items()))
+        self.speaker_of = {name: str(t["speaker"][row]) for name, (t, row) in self._places.items()}
 
     def __getitem__(self, name: str) -> Mixtures:
         table, row = self._places[name]
-        return replace(self._base, **{key: table[key][row] for key in table.dtype.names[1:]})
+        return replace(self._base, **{key: table[key][row] for key in table.dtype.names[2:]})
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._places)

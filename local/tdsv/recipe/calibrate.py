@@ -1,0 +1,184 @@
+"""The calibration stage: trials among cohort speakers, scored as strangers would be."""
+
+import json
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import NamedTuple
+
+import numpy as np
+
+from tdsv.data.prepared import Case, read_cases, read_recordings
+from tdsv.data.transcript import Transcript
+from tdsv.errors import InputError
+from tdsv.files import write_text
+from tdsv.kaldi.aligner import align
+from tdsv.kaldi.graphs import compile_graph
+from tdsv.recipe.enrollment import listed_enrolments, open_adaptation
+from tdsv.recipe.job import Job
+from tdsv.recipe.parts import Part, twins
+from tdsv.recipe.scorers import Hearing, open_fusion
+from tdsv.scoring.calibration import Calibration, combine, fit_ratio, fit_tail, fit_veto
+from tdsv.scoring.fusion import Fusion, Heard, Words
+from tdsv.scoring.scorer import Batch
+from tdsv.scoring.tnorm import tnorm_terms
+from tdsv.speaker.mixtures import Mixtures
+
+UTTERANCES_PER_SPEAKER = 16
+IMPOSTOR_MODELS = 60
+WRONG_PROMPTS = 3
+import os
+
+ONE = os.environ.get("ONE")
+# Audio is no speech when it fits worse than the cohort's by this many of their deviations.
+FIT_DEVIATIONS = 8
+
+
+class VoiceTrial(NamedTuple):
+    score: float
+    is_target: bool
+    words: Words
+
+
+def wrong_prompts(
+    right: Transcript, others: Sequence[Transcript], rng: random.Random
+) -> Iterator[Transcript]:
+    """Other texts of about the same length that share few words, and ones with a word replaced."""
+    vocabulary = sorted({token for other in others for token in other} - set(right))
+    if not vocabulary:  # everyone says the same: other orders and lengths must do
+        yield from {right[::-1], right + right, right[: (len(right) + 1) // 2]} - {right}
+        return
+    for _ in range(WRONG_PROMPTS):
+        yield tuple(rng.choice(vocabulary) for _ in right)
+    if ONE:
+        place = rng.randrange(len(right))
+        yield (*right[:place], rng.choice(vocabulary), *right[place + 1 :])
+
+
+def _voice_scores(
+    batch: Batch, speakers: Sequence[str], speaker_of: dict[str, str]
+) -> Iterator[np.ndarray]:
+    """T-Norm in which neither the tested nor the claimed speaker is in the cohort."""
+    settings, members = (
+        batch.scorer.settings["normalization"],
+        np.array(batch.scorer.cohort_speakers),
+    )
+    evidence = zip(batch.attempts, speakers, batch.claimed, batch.cohort, batch.base, strict=True)
+    for attempt, tested, claimed, cohort, base in evidence:
+        owners, scores = (
+            np.array([speaker_of[m] for m in attempt.claims]),
+            np.empty(len(attempt.claims)),
+        )
+        for owner in np.unique(owners):
+            own, strangers = owners == owner, (members != owner) & (members != tested)
+            choice = settings["unit"], settings["nearest"]
+            scores[own] = tnorm_terms(claimed.of(own), cohort.of(strangers), base, *choice).sum(1)
+        yield scores
+
+
+class _Fold:
+    """Some cohort speakers, and a twin of the system that never heard them in training."""
+
+    def __init__(self, job: Job, twin: Part, speakers: Sequence[str]) -> None:
+        self.job, self.streams = job, twin["fusion"]
+        self.fusion: Fusion = open_fusion(job, twin)
+        self.rng = random.Random(0)
+        hearing, by_speaker = Hearing(job, self.streams, "cohort"), defaultdict(list)
+        self.recordings = read_recordings(job.files.data / "cohort")
+        cases = read_cases(job.files.data / "cohort")
+        self.texts = [case.transcript for case in cases if case.transcript]
+        for case in filter(hearing.can_score, cases):
+            by_speaker[self.recordings[case.utterance].speaker].append(case)
+        self.cases: list[Case] = [
+            case
+            for own in (by_speaker[speaker] for speaker in speakers)
+            for case in self.rng.sample(own, min(len(own), UTTERANCES_PER_SPEAKER))
+        ]
+        self.heard: list[Heard] = [hearing.heard(case) for case in self.cases]
+        self.words = [self.fusion.words(h.aligner_features, h.alignment) for h in self.heard]
+        self.speakers = set(speakers)
+
+    def wrong_words(self) -> Iterator[Words]:
+        path = self.job.files.kaldi_model(self.streams[0]["aligner"])
+        model = self.job.binding.Model(path.read_bytes())
+        for case, heard in zip(self.cases, self.heard, strict=True):
+            for prompt in wrong_prompts(case.transcript or (), self.texts, self.rng):
+                if found := align(model, compile_graph(prompt), heard.aligner_features):
+                    yield self.fusion.words(heard.aligner_features, found[0])
+
+    def _claims(self) -> tuple[list[list[str]], dict[str, str], list[dict[str, Mixtures]]]:
+        """Each case's claims, their speakers, and each stream's models for them.
+
+        An utterance never meets a model that it enrolled. If its speaker has no other, that
+        model is enrolled again without it.
+        """
+        enrolments = [listed_enrolments(self.job, stream, "cohort") for stream in self.streams]
+        listed = {name: e for name, e in enrolments[0].items() if e.speaker in self.speakers}
+        adaptations = [open_adaptation(self.job, stream) for stream in self.streams]
+        stored = (
+            self.job.speakers(s, "cohort", a.base)
+            for s, a in zip(self.streams, adaptations, strict=True)
+        )
+        models = [{name: speakers[name] for name in listed} for speakers in stored]
+        speaker_of = {name: enrolment.speaker for name, enrolment in listed.items()}
+        impostors = self.rng.sample(list(listed), min(len(listed), IMPOSTOR_MODELS))
+        claims = []
+        for case in self.cases:
+            speaker = self.recordings[case.utterance].speaker
+            own = [name for name in listed if speaker_of[name] == speaker]
+            targets = [name for name in own if case.utterance not in listed[name].utterances]
+            rest = [u for u in listed[own[0]].utterances if u != case.utterance]
+            if rest and not targets:
+                targets = [f"{own[0]} without {case.utterance}"]
+                speaker_of[targets[0]] = speaker
+                for table, adaptation, enrolled in zip(
+                    models, adaptations, enrolments, strict=True
+                ):
+                    speech = enrolled[own[0]].speech
+                    table[targets[0]] = adaptation.enroll([speech[u] for u in rest])
+            claims.append(targets + [name for name in impostors if name not in own])
+        return claims, speaker_of, models
+
+    def voice_trials(self) -> Iterator[VoiceTrial]:
+        claims, speaker_of, models = self._claims()
+        tested = [self.recordings[case.utterance].speaker for case in self.cases]
+        batches = self.fusion.batches(self.heard, claims, models)
+        streams = [list(_voice_scores(batch, tested, speaker_of)) for batch in batches]
+        for speaker, names, words, *scores in zip(
+            tested, claims, self.words, *streams, strict=True
+        ):
+            for name, score in zip(names, np.mean(scores, axis=0), strict=True):
+                yield VoiceTrial(score, speaker_of[name] == speaker, words)
+
+
+def _arrays(words: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([w.measures for w in words]), np.array([w.speech_s for w in words])
+
+
+def calibrate(job: Job) -> None:
+    voices: list[VoiceTrial] = []
+    right: list[Words] = []
+    wrong: list[Words] = []
+    for twin, held_out in zip(twins(job.part), job.part["folds"], strict=True):
+        fold = _Fold(job, twin, held_out["speakers"])
+        voices += fold.voice_trials()
+        right += fold.words
+        wrong += fold.wrong_words()
+    is_target = np.array([trial.is_target for trial in voices])
+    if is_target.all() or not is_target.any() or not wrong:
+        raise InputError(
+            "The cohort gives too few trials to calibrate on: give its speakers more utterances, "
+            "with their correct transcripts."
+        )
+
+    text = fit_ratio(*_arrays(right + wrong), np.arange(len(right + wrong)) < len(right))
+    veto = fit_veto(text(*_arrays(right)))
+    scores = np.array([[trial.score] for trial in voices])
+    measures, speech_s = _arrays([trial.words for trial in voices])
+    speaker = fit_ratio(scores, speech_s, is_target)
+    combined = combine(speaker(scores, speech_s), text(measures, speech_s), veto)
+    fits = np.array([words.fit for words in right])
+    lowest_fit = float(fits.mean() - FIT_DEVIATIONS * fits.std())
+    calibration = Calibration(speaker, text, veto, lowest_fit, *fit_tail(combined[~is_target]))
+    write_text(job.files.calibration(job.part), json.dumps(asdict(calibration), indent=1))

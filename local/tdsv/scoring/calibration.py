@@ -1,0 +1,107 @@
+"""From raw measures to log-likelihood ratios, and a threshold that is set beforehand."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+FLOOR = -10.0  # the lowest score, and that of a trial which cannot be scored
+# With this much speech, a measure has half the weight that it has in a long utterance.
+HALF_WEIGHT_S = 0.5
+SLOPE_RIDGE, OFFSET_RIDGE = 3e-4, 1e-5
+# The words veto a trial below the ratio that all but this share of right prompts reach,
+# within these limits. Above the veto they limit the score steeply.
+VETO_SHARE, VETO_LIMITS, VETO_SLOPE = 0.015, (-2.0, 0.5), 10.0
+# However far apart the cohort's voices are, a vetoed or floored trial is never accepted.
+MIN_THRESHOLD = -3.0
+MIN_TAIL_TRIALS = 10
+
+
+def _reliability(speech_s: np.ndarray) -> np.ndarray:
+    return speech_s / (speech_s + HALF_WEIGHT_S)
+
+
+def _design(measures: np.ndarray, speech_s: np.ndarray) -> np.ndarray:
+    weight = _reliability(speech_s)
+    return np.column_stack([measures * weight[:, None], weight, np.ones(len(measures))])
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """LLR = w (a . x + b) + c for measures x, where w = T / (T + HALF_WEIGHT_S) for T of speech.
+
+    It is not extrapolated: beyond the durations that it was fitted on, it stays as at the
+    longest, or shrinks from the shortest towards no evidence.
+    """
+
+    weights: list[float]  # a, b, c
+    shortest_s: float
+    longest_s: float
+
+    def __call__(self, measures: np.ndarray, speech_s: np.ndarray | float) -> np.ndarray:
+        """(trials, measures) to (trials,)."""
+        duration_s = np.broadcast_to(speech_s, len(measures))
+        known_s = np.clip(duration_s, self.shortest_s, self.longest_s)
+        shrink = np.minimum(1, _reliability(duration_s) / _reliability(known_s))
+        return _design(measures, known_s) @ self.weights * shrink
+
+
+def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -> Ratio:
+    """Logistic regression in which both classes count alike.
+
+    Labels are softened as in Platt's method, so that a cohort which is told apart without error
+    does not give infinite ratios.
+    """
+    shortest_s, longest_s = np.quantile(speech_s, [0.02, 0.98]).tolist()
+    mean, deviation = measures.mean(0), measures.std(0) + 1e-6
+    rows = _design((measures - mean) / deviation, np.clip(speech_s, shortest_s, longest_s))
+    class_size = np.where(is_true, is_true.sum(), (~is_true).sum())
+    doubt = 1 / (class_size + 2)
+    labels, share = np.where(is_true, 1 - doubt, doubt), 0.5 / class_size
+    penalty = np.diag([*[SLOPE_RIDGE] * len(mean), OFFSET_RIDGE, OFFSET_RIDGE])
+    weights = np.zeros(rows.shape[1])
+    for _ in range(50):  # Newton's method
+        posterior = 0.5 + 0.5 * np.tanh(rows @ weights / 2)
+        gradient = rows.T @ (share * (posterior - labels)) + penalty @ weights
+        hessian = (rows.T * (share * posterior * (1 - posterior))) @ rows + penalty
+        weights -= np.linalg.solve(hessian, gradient)
+    slopes = weights[:-2] / deviation
+    unscaled = np.append(slopes, [weights[-2] - slopes @ mean, weights[-1]])
+    return Ratio(unscaled.tolist(), shortest_s, longest_s)
+
+
+def fit_veto(right_text_ratios: np.ndarray) -> float:
+    return float(np.clip(np.quantile(right_text_ratios, VETO_SHARE), *VETO_LIMITS))
+
+
+def combine(speaker: np.ndarray, text: np.ndarray | float, veto: float) -> np.ndarray:
+    """The voice's ratio, unless the words are in doubt: no voice makes up for wrong words."""
+    return np.maximum(np.minimum(speaker, VETO_SLOPE * (text - veto)), FLOOR)
+
+
+def fit_tail(impostor_scores: np.ndarray) -> tuple[list[float], list[float]]:
+    """Rising false-accept rates, from the lowest that the trials can show, and their thresholds."""
+    rates = np.geomspace(min(0.5, MIN_TAIL_TRIALS / len(impostor_scores)), 1, 100)
+    return rates.tolist(), np.quantile(impostor_scores, 1 - rates).tolist()
+
+
+@dataclass(frozen=True)
+class Calibration:
+    speaker: Ratio
+    text: Ratio
+    veto: float
+    lowest_fit: float  # audio that the aligner's models explain worse than this is not speech
+    rates: list[float]
+    thresholds: list[float]
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Calibration":
+        ratios: dict[str, Any] = {name: Ratio(**stored[name]) for name in ("speaker", "text")}
+        return cls(**{**stored, **ratios})
+
+    def threshold(self, false_accept_percent: float) -> float:
+        """Below the measured rates, by the bound P(LLR > t | impostor) < e^-t."""
+        log_rate, known = np.log(false_accept_percent / 100), np.log(self.rates)
+        measured = np.interp(log_rate, known, self.thresholds)
+        return float(max(measured + max(0, known[0] - log_rate), MIN_THRESHOLD))

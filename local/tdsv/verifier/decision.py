@@ -1,0 +1,73 @@
+"""What `verify` answers."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from tdsv.data.transcript import PHONES
+from tdsv.kaldi.alignment import Alignment
+from tdsv.kaldi.topology import STATES_PER_PHONE
+from tdsv.scoring.calibration import FLOOR
+from tdsv.scoring.fusion import Judgement
+
+Reason = Literal["match", "voice", "words", "too little speech"]
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A word or phone of the prompt, where it was found."""
+
+    label: str
+    start_s: float
+    end_s: float
+    contribution: float  # its part of the speaker score
+    fit: float  # the mean log posterior of its states: near 0 when it is clearly said
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Scores are natural-log likelihood ratios. It is true only when the claim is accepted."""
+
+    accepted: bool
+    reason: Reason
+    threshold: float
+    score: float = FLOOR
+    speaker_score: float = FLOOR
+    text_score: float = FLOOR
+    speech_s: float = 0.0
+    words: tuple[Segment, ...] = field(default=(), repr=False)
+    phones: tuple[Segment, ...] = field(default=(), repr=False)
+
+    def __bool__(self) -> bool:
+        return self.accepted
+
+
+def decide(
+    judged: Judgement, threshold: float, alignment: Alignment, spellings: list[str], shift_s: float
+) -> Decision:
+    score, speaker_score = round(judged.score.item(), 6), round(judged.speaker_score.item(), 6)
+    reason: Reason = "match" if score >= threshold else "voice"
+    if not judged.has_speech:
+        reason = "too little speech"
+    elif score < threshold and (judged.vetoed or speaker_score >= threshold):
+        reason = "words"
+
+    starts = alignment.segment_starts[alignment.segment_states >= STATES_PER_PHONE]
+    starts = starts[::STATES_PER_PHONE]
+    ends = starts + alignment.phone_frames
+
+    def segment(label: str, first: int, last: int) -> Segment:
+        times = (round(float(frame * shift_s), 3) for frame in (starts[first], ends[last - 1]))
+        contribution, fit = judged.phone_terms[0, first:last], judged.words.phones[first:last]
+        return Segment(
+            label, next(times), next(times), float(contribution.sum()), float(fit.mean())
+        )
+
+    edges = np.append(0, alignment.word_lengths.cumsum())
+    return Decision(
+        *(reason == "match", reason, threshold, score, speaker_score, round(judged.text_score, 6)),
+        speech_s=round(judged.words.speech_s, 2),
+        words=tuple(map(segment, spellings, edges, edges[1:])),
+        phones=tuple(segment(PHONES[p], i, i + 1) for i, p in enumerate(alignment.speech_phones)),
+    )
