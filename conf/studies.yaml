@@ -13,3 +13,4 @@ pooled:
     [gmm, gmm-pooled-a, gmm-pooled-b, gmm-highest,
      tied, tied-pooled-a, tied-pooled-b, tied-highest,
      mllr, mllr-tnorm-state, mllr-pooled-a, mllr-pooled-b]
+  timed: [gmm-posterior, gmm-pooled-a, gmm-pooled-b, tied-posterior, tied-pooled-a, tied-pooled-b]

@@ -1,7 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+import yaml
+
+from running import ROOT, Workdir
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +14,43 @@ def corpora():
     if not os.environ.get("TDSV_CORPORA"):
         pytest.skip("set TDSV_CORPORA to run the tests on real speech")
     return Path(os.environ["TDSV_CORPORA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def small(tmp_path_factory):
+    """A finished `kind: kaldi` experiment on a few synthetic voices. To change it, copy it."""
+    base = tmp_path_factory.mktemp("small")
+    corpus = {"kind": "demo", "train_speakers": 6, "train_phrases": 14, "speakers": 10}
+    corpus |= {
+        "cohort_speakers": 6,
+        "enroll_sessions": 2,
+        "verify_sessions": 2,
+        "verify_phrases": 2,
+    }
+    source = Workdir(base / "source", {"name": "voices", "corpus": corpus})
+    source.run("--dry-run")
+
+    work = Workdir(base / """José's "$HOME", a|b {x}""", {"name": "mine"})
+    for name in "train", "eval":
+        shutil.copytree(source.data / name, work.path / "own" / name)
+    for name in "enroll", "cohort", "trials":
+        shutil.copy(source.data / f"{name}.txt", work.path / "own" / name)
+    names = ("train", "eval", "enroll", "cohort", "trials")
+    work.config["corpus"] = {"kind": "kaldi", **{name: f"own/{name}" for name in names}}
+    work.config["define"] = {"mllr": {"base": {"gaussians": 6}}}
+    work.run()
+    return work
+
+
+@pytest.fixture
+def copy(small, tmp_path):
+    return small.copy(tmp_path / "copy")
+
+
+@pytest.fixture(scope="session")
+def an4(corpora, tmp_path_factory):
+    """The finished experiment of conf/an4.yaml."""
+    config = yaml.safe_load((ROOT / "conf/an4.yaml").read_text()) | {"corpora": str(corpora)}
+    work = Workdir(tmp_path_factory.mktemp("an4"), config)
+    work.run()
+    return work

@@ -5,7 +5,7 @@ import pytest
 from made_up_results import settings, study_settings, trial_table, write_comparison, write_tsv
 
 from tdsv.evaluation.comparison import read_tsv
-from tdsv.evaluation.plots import plot_cost
+from tdsv.evaluation.plots import cost
 from tdsv.recipe.results import write_metrics, write_study
 
 
@@ -97,6 +97,6 @@ def test_a_study_without_labels_says_so(tmp_path):
 def test_cost_plot_keeps_dollar_signs_as_text(tmp_path):
     costs = {"normalization": [r"$\sum$", "A"] * 2, "registered": [15, 15, 1000, 1000]}
     write_tsv(tmp_path / "cost.tsv", costs | {"trial_ms": [2, 0.5, 130, 0.5]})
-    plot_cost(tmp_path / "cost.tsv", tmp_path / "cost.svg")
+    (tmp_path / "cost.svg").write_text(cost(tmp_path / "cost.tsv"))
     texts = set(ElementTree.parse(tmp_path / "cost.svg").getroot().itertext())
     assert {r"$\sum$", "A", "1,000", "0.1"} <= texts

@@ -81,6 +81,11 @@ def prepared(set_name, *names):
     return [files.data / set_name / name for name in names]
 
 
+@plainly
+def set_names():
+    return list(plan.summary.sets)
+
+
 def all_shards(path, of, set_name):
     prepared(set_name)
     return [path(of, set_name, shard) for shard in plan.shards(set_name)]
@@ -198,7 +203,7 @@ def final_outputs(wildcards):
         "report.html": plan.summary.protocols,
         "provenance.json": True,
     }
-    return [files.exp / name for name in wanted if wanted[name]]
+    return [files.data / "lang" / "L.fst", *(files.exp / name for name in wanted if wanted[name])]
 
 
 def memory_mb(set_name, mb_per_hour):

@@ -74,10 +74,37 @@ rule write_report:
         STAGE
 
 
+rule trial_cost:
+    """Time one trial against the number of registered speakers, for the pooled-model study."""
+    input:
+        files.comparison("pooled") / "metrics.tsv",
+    output:
+        files.comparison("pooled") / "cost.tsv",
+    log:
+        files.log("report/studies/pooled/cost"),
+    params:
+        stage="cost.trial_cost",
+        job=lambda w: plan.job(
+            f"{comparison('pooled').protocol}-enroll",
+            f"{comparison('pooled').protocol}-test",
+            part={"systems": plan.resolve(plan.studies["pooled"]["timed"])},
+            protocol=comparison("pooled").protocol,
+        ),
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=20,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE
+
+
 rule study_tables:
     """A study's tables beside the published ones, and its plots."""
     input:
         files.comparison("{study}") / "metrics.tsv",
+        lambda w: [files.comparison(w.study) / "cost.tsv"] * ("timed" in plan.studies[w.study]),
     output:
         table=files.comparison("{study}") / "table.md",
         det=files.comparison("{study}") / "det.svg",

@@ -4,6 +4,27 @@ rule train:
         lambda w: [files.base(base_part(s)) for s, _ in sets_in_use("train")],
 
 
+rule lang:
+    """A lang directory for the experiment's words, for use with Kaldi's own programs."""
+    input:
+        lambda w: [file for name in set_names() for file in prepared(name, "cases.json")],
+    output:
+        [files.data / "lang" / name for name in ("L.fst", "words.txt", "phones.txt", "topo")],
+    log:
+        files.log("lang"),
+    params:
+        stage="acoustic.lang",
+        job=lambda w: plan.job(set_names=set_names()),
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=10,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE
+
+
 rule train_base:
     """Phone HMMs, or a model of one state, trained by Kaldi."""
     input:

@@ -224,7 +224,9 @@ def trends(
     return figure
 
 
-def _cost(table: Path) -> Figure:
+@as_svg
+def cost(table: Path) -> Figure:
+    """A TSV of `normalization`, `registered` and `trial_ms`, on logarithmic axes."""
     costs = read_tsv(table).sort_values("registered", kind="stable")
     figure, (ax,) = _panels(1, 1, 5.6, 3.9)
     for index, (name, rows) in enumerate(costs.groupby("normalization", sort=False)):
@@ -239,8 +241,3 @@ def _cost(table: Path) -> Figure:
     ax.set(xlabel="Registered speakers", ylabel="Cost of one trial (ms)")
     ax.legend(loc="upper left")
     return figure
-
-
-def plot_cost(table: Path, figure: Path) -> None:
-    """Plot a TSV of `normalization`, `registered` and `trial_ms` on logarithmic axes."""
-    _write(figure, lambda: _cost(table))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 
 from tdsv.evaluation import plots, published
-from tdsv.evaluation.comparison import Comparison
+from tdsv.evaluation.comparison import Comparison, read_tsv
 from tdsv.evaluation.grids import (
     Settings,
     Systems,
@@ -78,12 +79,26 @@ def pooled(comparison: Comparison) -> Section:
             label: curves[name] for label, name in family.methods.items()
         }
     drawn.append(Plot("det", "DET curves; a dot marks the EER.", plots.det(panels)))
+    if (costs := comparison.directory / "cost.tsv").exists():
+        tables.append(_costs(costs))
+        drawn.append(
+            Plot("cost", "The sum grows with the speakers; A and B do not.", plots.cost(costs))
+        )
     text = (
         "EERs are in percent, with 95% intervals in parentheses. Square brackets hold the figures "
         f"of {published.MATSUI}. Σ is the a posteriori probability over all registered speakers; "
         "methods A and B replace that sum by a pooled model."
     )
     return Section("A posteriori probability and pooled models", text, tables, drawn)
+
+
+def _costs(path: Path) -> Table:
+    rows: list[dict[str, Cell]] = [
+        {"system": name}
+        | {f"{row.registered}": Rate(row.trial_ms, decimals=1) for row in own.itertuples()}
+        for name, own in read_tsv(path).groupby("normalization", sort=False)
+    ]
+    return Table("trial-cost", "Milliseconds for one trial, by registered speakers", rows)
 
 
 def _conditions(comparison: Comparison, with_text: bool) -> dict[str, str]:

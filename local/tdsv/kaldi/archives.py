@@ -22,7 +22,10 @@ def _write_array(file: BinaryIO, array: np.ndarray) -> None:
     if array.ndim == 2:
         kaldi_io.write_mat(file, np.ascontiguousarray(array, np.float32))
     else:
-        kaldi_io.write_vec_int(file, array.astype(np.int32))
+        # Each number follows its size in bytes. kaldi-io would write them one by one.
+        numbers = np.empty(len(array) + 1, [("size", "i1"), ("value", "<i4")])
+        numbers["size"], numbers["value"] = 4, np.append(len(array), array)
+        file.write(b"\0B" + numbers.tobytes())
 
 
 def write_archive(ark: Path, items: Iterable[tuple[str, np.ndarray]]) -> None:

@@ -14,6 +14,7 @@ from tdsv.kaldi.archives import write_archive
 from tdsv.kaldi.features import compute_features, is_silent
 from tdsv.kaldi.graphs import compile_graph
 from tdsv.kaldi.kalpy_binding import Model
+from tdsv.kaldi.lang import write_lang
 from tdsv.kaldi.topology import STATES, Parameters, state_of, tree_text
 from tdsv.recipe.job import Job, progress
 from tdsv.recipe.parts import gmm_part
@@ -86,6 +87,11 @@ def tie_mixtures(job: Job) -> None:
     model = tie(codebook, frames, state_of(transition_ids))
     parameters = Parameters(model.weights, model.means, model.variances, self_loops)
     write_base(job.files.base(job.part), parameters)
+
+
+def lang(job: Job, set_names: list[str]) -> None:
+    cases = (case for name in set_names for case in read_cases(job.files.data / name))
+    write_lang(job.files.data / "lang", filter(None, {case.transcript for case in cases}))
 
 
 def align(job: Job) -> None:

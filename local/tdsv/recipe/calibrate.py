@@ -28,9 +28,6 @@ from tdsv.speaker.mixtures import Mixtures
 UTTERANCES_PER_SPEAKER = 16
 IMPOSTOR_MODELS = 60
 WRONG_PROMPTS = 3
-import os
-
-ONE = os.environ.get("ONE")
 # Audio is no speech when it fits worse than the cohort's by this many of their deviations.
 FIT_DEVIATIONS = 8
 
@@ -44,16 +41,14 @@ class VoiceTrial(NamedTuple):
 def wrong_prompts(
     right: Transcript, others: Sequence[Transcript], rng: random.Random
 ) -> Iterator[Transcript]:
-    """Other texts of about the same length that share few words, and ones with a word replaced."""
-    vocabulary = sorted({token for other in others for token in other} - set(right))
+    """Texts of the same length in other words, each word as likely as it is in `others`."""
+    vocabulary = [token for other in others for token in other if token not in right]
     if not vocabulary:  # everyone says the same: other orders and lengths must do
-        yield from {right[::-1], right + right, right[: (len(right) + 1) // 2]} - {right}
+        changed = right[::-1], right + right, right[: (len(right) + 1) // 2]
+        yield from (prompt for prompt in changed if prompt != right)
         return
     for _ in range(WRONG_PROMPTS):
         yield tuple(rng.choice(vocabulary) for _ in right)
-    if ONE:
-        place = rng.randrange(len(right))
-        yield (*right[:place], rng.choice(vocabulary), *right[place + 1 :])
 
 
 def _voice_scores(

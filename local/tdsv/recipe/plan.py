@@ -17,6 +17,8 @@ from tdsv.recipe.parts import (
     Files,
     Part,
     base_part,
+    calibration_part,
+    extra_cohort_part,
     gmm_part,
     key,
     pooled_part,
@@ -25,9 +27,7 @@ from tdsv.recipe.parts import (
     speakers_part,
     streams,
     twins,
-    calibration_part,
     warped,
-    extra_cohort_part,
 )
 from tdsv.recipe.prepare import Summary, prepare
 from tdsv.recipe.requirements import unmet_requirements
@@ -89,7 +89,7 @@ class Plan:
             protocol = wanted["protocol"]
             if study and protocol == "full" and protocol not in self.summary.protocols:
                 protocol = "main"
-            comparison = Comparison(protocol, self._resolve(wanted["systems"]))
+            comparison = Comparison(protocol, self.resolve(wanted["systems"]))
             if problems := unmet_requirements(
                 comparison.systems, comparison.protocol, self.summary
             ):
@@ -97,10 +97,11 @@ class Plan:
             self._comparisons[study] = comparison
         return self._comparisons[study]
 
-    def _resolve(self, names: list[str]) -> dict[str, Part]:
-        systems = self._catalogue.resolve(names)
+    def resolve(self, names: list[str]) -> dict[str, Part]:
+        """Complete settings by name. A fusion's include the calibration folds of this cohort."""
+        systems, _ = self._catalogue.resolve(names), self.summary  # the folds read prepared files
         for system in systems.values():
-            if "fusion" in system and self.summary.sets:
+            if "fusion" in system:
                 system["folds"] = calibration_folds(self.files.data, system["hold_out"])
         return systems
 
@@ -109,7 +110,7 @@ class Plan:
         for wanted in (self.config, *self.studies.values()):
             if name in self._parts:
                 break
-            systems = self._resolve(wanted["systems"])
+            systems = self.resolve(wanted["systems"])
             self._parts |= {key(part): part for part in _parts_of(systems)}
         if name not in self._parts:
             raise InputError(f"No system of this experiment has a part '{name}'.")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from tdsv.recipe.parts import Part, streams
 from tdsv.data.summary import Summary
+from tdsv.recipe.parts import Part, streams
 
 MIN_TNORM_MODELS = 2
 # Calibration leaves two speakers out of the cohort, and needs some left.

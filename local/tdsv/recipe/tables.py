@@ -24,10 +24,10 @@ def _write_table(path: Path, table: pd.DataFrame) -> None:
 
 
 def _write_phones(path: Path, sums: np.ndarray) -> None:
-    """From (non-target or target, phone, power) sums of each occurrence's score."""
+    """From (phone, non-target or target, power) sums of each occurrence's score."""
     rows = [
         (phone, label, int(count), total / count, squares / count - (total / count) ** 2)
-        for label, by_phone in zip(("nontarget", "target"), sums, strict=True)
+        for label, by_phone in zip(("nontarget", "target"), sums.swapaxes(0, 1), strict=True)
         for phone, (count, total, squares) in zip(PHONES, by_phone, strict=True)
         if count
     ]

@@ -34,8 +34,8 @@ class _Shard:
         cases = filter(self.hearing.can_score, read_cases(job.files.data / self.test))
         self.cases = sorted(cases, key=lambda case: self.claims[case.key])  # equal claims together
         self.columns: dict[str, list[np.ndarray]] = defaultdict(list)
-        # For non-targets and targets: the count, sum and sum of squares of each phone's scores.
-        self.phones: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, len(PHONES), 3)))
+        # By phone, for non-targets and targets: the count, sum and sum of squares of its scores.
+        self.phones: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(PHONES), 2, 3)))
 
     def batches(self, cohort_models: int) -> Iterator[list[Case]]:
         batches: list[list[Case]] = []
@@ -59,9 +59,7 @@ class _Shard:
         scores = by_phone(terms, len(frames)) * frames.sum() / frames
         is_target = np.array([speaker_of[model] == speaker for model in self.claims[case.key]])
         sums = np.array([~is_target, is_target], float) @ [np.ones_like(scores), scores, scores**2]
-        np.add.at(
-            self.phones[name], (slice(None), alignment.speech_phones), sums.transpose(1, 2, 0)
-        )
+        np.add.at(self.phones[name], alignment.speech_phones, sums.T)
 
     def score_plain(self) -> None:
         scorer = open_scorer(self.job, list(self.systems.values()))
@@ -78,7 +76,8 @@ class _Shard:
 
     def score_fusion(self, name: str, system: Part) -> None:
         fusion, calibration = open_fusion(self.job, system), open_calibration(self.job, system)
-        speakers = [self.job.speakers(s.settings, self.enroll, s.base) for s in fusion.streams]
+        pairs = zip(system["fusion"], fusion.streams, strict=True)
+        speakers = [self.job.speakers(part, self.enroll, scorer.base) for part, scorer in pairs]
         for cases in self.batches(sum(len(stream.cohort) for stream in fusion.streams)):
             heard = [self.hearing.heard(case) for case in cases]
             claims = [self.claims[case.key] for case in cases]

@@ -104,7 +104,7 @@ def claimed_loglikes(
     blocks, singles = defaultdict(list), defaultdict(list)
     for case, names in enumerate(claims):
         blocks[tuple(names)].append(case)
-    result = {}
+    result: dict[int, np.ndarray] = {}
     for names, members in blocks.items():
         if len(members) >= MIN_BLOCK_CASES:
             panel = Panel([models[name] for name in names])

@@ -39,20 +39,26 @@ def expand(frames: np.ndarray) -> np.ndarray:
     return np.concatenate([np.ones_like(frames[:, :1]), frames, frames * frames], axis=1)
 
 
-def log_density_coefficients(
+def linear_coefficients(
     weights: np.ndarray, means: np.ndarray, variances: np.ndarray
 ) -> np.ndarray:
-    """The vectors c with log(w N(x; mean, variance)) = c . [1, x, x^2], along the last axis."""
-    dimensions = means.shape[-1]
+    """The part of `log_density_coefficients` that goes with [1, x]."""
     linear = means / variances
     log_weights = np.where(weights > 0, np.log(np.maximum(weights, 1e-30)), -1e6)
     normalizer = np.log(2 * np.pi * variances).sum(-1) + np.einsum("...d,...d", means, linear)
     constant = log_weights - 0.5 * normalizer
-    result = np.empty((*constant.shape, 1 + 2 * dimensions), np.float32)
-    result[..., 0] = constant
-    result[..., 1 : 1 + dimensions] = linear
-    result[..., 1 + dimensions :] = -0.5 / variances
+    result = np.empty((*constant.shape, 1 + means.shape[-1]), np.float32)
+    result[..., 0], result[..., 1:] = constant, linear
     return result
+
+
+def log_density_coefficients(
+    weights: np.ndarray, means: np.ndarray, variances: np.ndarray
+) -> np.ndarray:
+    """The vectors c with log(w N(x; mean, variance)) = c . [1, x, x^2], along the last axis."""
+    linear = linear_coefficients(weights, means, variances)
+    quadratic = np.broadcast_to(-0.5 / variances, linear[..., 1:].shape)
+    return np.concatenate([linear, quadratic], axis=-1, dtype=np.float32)
 
 
 def exp_below_peak(terms: np.ndarray, axis: int = 0) -> np.ndarray:

@@ -10,7 +10,7 @@ from tdsv.speaker.mixtures import Mixtures, moments
 # A numerical guard, in frames: where the data leaves a transform open, it stays the identity.
 MIN_PRIOR = 1e-6
 # Gaussians with less occupancy add nothing to an estimate but time.
-MIN_COUNT = 1e-4
+MIN_COUNT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,9 @@ class RegressionTree:
 
     members: list[np.ndarray]
     parents: list[int]  # -1 for the root
+    # Means are measured in typical standard deviations, so that one prior suits every dimension.
+    unit: np.ndarray  # (dimensions,)
+    regressors: np.ndarray  # (gaussians, 1 + dimensions): xi = [1, mean / unit]
 
     @property
     def leaves(self) -> list[int]:
@@ -27,7 +30,7 @@ class RegressionTree:
 
 def _two_means(points: np.ndarray) -> np.ndarray:
     """Which side each point takes, starting from the sign of its principal component."""
-    centred = points - points.mean(0)
+    centred = points - points.mean(0, np.float64)
     side = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1] > 0
     for _ in range(20):
         if side.all() or not side.any():
@@ -41,9 +44,9 @@ def regression_tree(base: Mixtures, classes: int) -> RegressionTree:
     """Split silence from speech, then always the widest class in two, until there are `classes`."""
     codebooks, gaussians, dimensions = base.means.shape
     in_use = np.flatnonzero(base.weights.reshape(codebooks, -1, gaussians).any(1))
-    deviation = np.sqrt(base.variances.reshape(-1, dimensions)[in_use].mean(0))
-    points = (base.means.reshape(-1, dimensions) / deviation).astype(np.float64)
-    tree = RegressionTree([in_use], [-1])
+    unit = np.sqrt(base.variances.reshape(-1, dimensions)[in_use].mean(0))
+    points = base.means.reshape(-1, dimensions) / unit
+    tree = RegressionTree([in_use], [-1], unit, np.insert(points, 0, 1, axis=1))
     for _ in range(classes - 1):
         spread = {
             n: points[tree.members[n]].var(0).sum() * len(tree.members[n]) for n in tree.leaves
@@ -68,12 +71,15 @@ def estimate_shift(
     `regressors`, (gaussians, 1 + dimensions). The result is (1 + dimensions, dimensions).
     """
     size = regressors.shape[1]
-    columns, weights = np.ascontiguousarray(regressors.T), np.ascontiguousarray(precisions.T)
+    # Few Gaussians leave G nearly singular, and only then is single precision not enough.
+    dtype = np.float32 if len(regressors) > 10 * size or prior >= 1 else np.float64
+    columns, weights = (np.ascontiguousarray(a.T, dtype) for a in (regressors, precisions))
     g = np.empty((len(weights), size, size))
     for i in range(size):  # one triangle only, since G is symmetric
         g[:, i, i:] = g[:, i:, i] = weights @ (columns[i:] * columns[i]).T
-    g += max(prior, MIN_PRIOR) * np.eye(size)
-    return np.linalg.solve(g, (residuals.T @ regressors)[..., None])[..., 0].T
+    g.reshape(len(g), -1)[:, :: size + 1] += max(prior, MIN_PRIOR)
+    k = columns @ residuals.astype(dtype, copy=False)
+    return np.linalg.solve(g, k.T[..., None])[..., 0].T
 
 
 def mllr(
@@ -83,28 +89,23 @@ def mllr(
 
     `prior` pulls towards the identity, with about the weight of that many frames.
     """
-    dimensions = base.means.shape[-1]
     counts, sums, _ = (m.reshape(m.shape[0] * m.shape[1], -1) for m in moments(base, statistics))
-    means, variances = base.means.reshape(-1, dimensions), base.variances.reshape(-1, dimensions)
-    # In units of a typical standard deviation, so that one prior suits every dimension.
-    unit = np.sqrt(variances[tree.members[0][::7]].mean(0))
-    regressors = np.concatenate([np.ones_like(counts), means / unit], axis=1)
-
+    frames = counts[:, 0].copy()
     served: dict[int, list[np.ndarray]] = {}
     for leaf in tree.leaves:
         node = leaf
-        while node >= 0 and counts[tree.members[node]].sum() < max(min_frames, 1):
+        while node >= 0 and frames[tree.members[node]].sum() < max(min_frames, 1):
             node = tree.parents[node]
         if node >= 0:
             served.setdefault(node, []).append(tree.members[leaf])
 
+    means, variances = (a.reshape(len(frames), -1) for a in (base.means, base.variances))
     adapted = means.copy()
     for node, classes in served.items():
-        seen = tree.members[node][counts[tree.members[node], 0] > MIN_COUNT]
-        count, precision = counts[seen].astype(np.float64), unit**2 / variances[seen]
-        residuals = (sums[seen] - count * means[seen]) / unit * precision
-        xi = regressors[seen].astype(np.float64)
-        shift = estimate_shift(xi, count * precision, residuals, prior) * unit
+        seen = tree.members[node][frames[tree.members[node]] > MIN_COUNT]
+        count, scale = frames[seen, None], tree.unit / variances[seen]
+        residuals = (sums[seen] - count * means[seen]) * scale
+        shift = estimate_shift(tree.regressors[seen], count * scale * tree.unit, residuals, prior)
         targets = np.concatenate(classes)
-        adapted[targets] += regressors[targets] @ shift.astype(np.float32)
+        adapted[targets] += tree.regressors[targets] @ (shift * tree.unit).astype(np.float32)
     return replace(base, means=adapted.reshape(base.means.shape))

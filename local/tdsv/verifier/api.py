@@ -29,7 +29,7 @@ MIN_ENROLLMENT_S = 2.0
 # Enrolment refuses words that are clearly wrong; verification must be sure that they are right.
 ENROLLMENT_VETO = -1.0
 _REFUSALS = {
-    "too little speech": "holds no speech, or too little: record it again, closer to the microphone",
+    "too little speech": "holds no speech, or too little: record it again",
     "words": "does not match its text: correct the text, or record it again",
 }
 
@@ -60,7 +60,7 @@ class Verifier:
         if voiceprint.speech_s < MIN_ENROLLMENT_S:
             raise InputError(
                 f"These recordings hold {voiceprint.speech_s:.1f} s of speech, and enrolment needs "
-                f"{MIN_ENROLLMENT_S:.1f} s. Add more: six phrases from `tdsv prompt --enroll` are good."
+                f"{MIN_ENROLLMENT_S:.1f} s. Add more, such as those of `tdsv prompt --enroll`."
             )
         with self.store.changing():
             if name in self.store and not overwrite:
@@ -132,7 +132,7 @@ class Verifier:
             raise InputError("Enrolment needs at least one recording with its text.")
         if unknown := [word for text, _ in pairs for word in bundle.lexicon.unknown(text)]:
             bundle.lexicon.pronounce(" ".join(unknown))  # raises one error that lists them all
-        result, problems = [], []
+        result, problems = [], list[str]()
         for number, (text, recording) in enumerate(pairs, 1):
             label = _label(recording, f"Recording {number}")
             try:

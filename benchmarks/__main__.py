@@ -1,0 +1,67 @@
+"""./run.sh bench: writes exp/benchmarks/results.tsv."""
+
+import argparse
+import contextlib
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import against_kaldi, scale, verifier
+from benchmarks.timing import Row, recipe, run
+from tdsv.files import write_text
+
+# About as many models, test frames and training frames as the AN4 protocol has.
+AN4_SIZE = {"kind": "demo", "speakers": 84, "cohort_speakers": 20, "enroll_sessions": 2}
+AN4_SIZE |= {
+    "verify_sessions": 2,
+    "verify_phrases": 4,
+    "impostor_utterances": 8,
+    "train_speakers": 80,
+}
+USUAL = ["kaldi", "verifier", "demo", "metrics"]
+
+
+def main() -> None:
+    groups: dict[str, Callable[[], Iterator[Row]]] = {
+        "kaldi": lambda: against_kaldi.cases(prepared("--dry-run")),
+        "verifier": lambda: verifier.cases(
+            Path("data", prepared("verifier")["name"]), Path("exp/source/verifier")
+        ),
+        "demo": scale.demo,
+        "metrics": scale.metrics,
+        "cores": lambda: scale.cores(source),
+        "tenfold": lambda: scale.ten_times(prepared("--dry-run")),
+        "yoho-size": scale.yoho_size,
+    }
+    parser = argparse.ArgumentParser(prog="./run.sh bench", description=__doc__)
+    parser.add_argument(
+        "--corpora", type=Path, help="run on AN4 from here, not on synthetic speech"
+    )
+    parser.add_argument(
+        "--groups", nargs="+", choices=groups, default=USUAL, help=f"default: {' '.join(USUAL)}"
+    )
+    args = parser.parse_args()
+    source: dict = {"name": "source", "corpus": {"kind": "an4"} if args.corpora else AN4_SIZE}
+    source |= {"corpora": str(args.corpora.resolve())} if args.corpora else {}
+
+    def prepared(goal: str) -> dict:
+        run(recipe(source, goal))
+        return source
+
+    results = Path("exp/benchmarks/results.tsv").resolve()
+    work = results.with_name("work")
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir(parents=True)
+    lines = ["case\tseconds\tbaseline_seconds\tratio\tnote"]
+    print(lines[0])
+    with contextlib.chdir(work):
+        for group in args.groups:
+            for case, elapsed, baseline, note in groups[group]():
+                against = f"{baseline:.4g}\t{baseline / elapsed:.3g}" if baseline else "\t"
+                lines.append(f"{case}\t{elapsed:.4g}\t{against}\t{note}")
+                print(lines[-1], flush=True)
+                write_text(results, "\n".join(lines) + "\n")
+    shutil.rmtree(work)
+
+
+main()

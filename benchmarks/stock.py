@@ -1,0 +1,181 @@
+"""The same work by Kaldi's own programs, scripted as its recipes do, on all cores."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from benchmarks.timing import CORES, run, run_all
+from tdsv.data.audio import load
+from tdsv.data.prepared import read_claims, read_models, read_recordings
+from tdsv.kaldi.kalpy_binding import Model
+from tdsv.kaldi.topology import STATES, Parameters, model_text
+from tdsv.speaker.mixtures import Mixtures
+
+SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
+ALIGN = f"gmm-align-compiled {SCALES} --beam=10 --retry-beam=40"
+SETS = ("train", "cohort", "main-enroll", "main-test")
+JOBS = range(CORES)
+# steps/train_mono.sh
+ITERATIONS, GROWING_ITERATIONS = 40, 30
+REALIGN = {*range(1, 11), 12, 14, 16, 18, 20, 23, 26, 29, 32, 35, 38}
+
+
+def _write_rows(path: str, rows: Mapping[str, object]) -> None:
+    Path(path).write_text("".join(f"{key} {value}\n" for key, value in rows.items()))
+
+
+def _loglike(outputs: list[str]) -> float:
+    """Per frame, from what the jobs of gmm-acc-stats-ali print."""
+    found = [re.search(r"\(Gaussian only\) = (\S+) over (\S+) frames", text) for text in outputs]
+    means, frames = np.array([match.groups() for match in found if match], float).T
+    return float(np.average(means, weights=frames))
+
+
+class Stock:
+    """Works in stock/. Untimed, it gets WAV files at the right rate, lists and the lang directory."""
+
+    def __init__(self, data: Path, ours: Path) -> None:
+        self.data, self.ours = data, ours
+        Path("stock/wav").mkdir(parents=True)
+        numbers = dict(map(str.split, (data / "lang/words.txt").read_text().splitlines()))
+        for name in SETS:
+            recordings = read_recordings(data / name)
+            texts = {
+                row[0]: row[1:]
+                for row in map(str.split, (data / name / "text").read_text().splitlines())
+            }
+            for utterance, recording in recordings.items():
+                soundfile.write(f"stock/wav/{utterance}.wav", load(recording.audio, 8000), 8000)
+            for job in JOBS:
+                share = list(recordings)[job::CORES]
+                _write_rows(f"stock/{name}.{job}.wav", {u: f"stock/wav/{u}.wav" for u in share})
+                words = {u: " ".join(numbers[word] for word in texts[u]) for u in share}
+                _write_rows(f"stock/{name}.{job}.text", words)
+
+    def features(self) -> None:
+        options = "--sample-frequency=8000 --window-type=hamming --use-energy=false --dither=0.29"
+        run_all(
+            f"compute-mfcc-feats {options} scp:{part}.wav ark:{part}.raw;"
+            f"compute-cmvn-stats ark:{part}.raw ark:- | apply-cmvn ark,s,cs:- ark:{part}.raw ark:- |"
+            f"add-deltas ark:- ark,scp:{part}.ark,{part}.scp"
+            for part in (f"stock/{name}.{job}" for name in SETS for job in JOBS)
+        )
+
+    def _graphs(self, part: str, folder: object) -> str:
+        lexicon = self.data / "lang/L.fst"
+        return (
+            f"compile-train-graphs {folder}/tree {folder}/final.mdl {lexicon} ark:{part}.text "
+            f"ark,scp:{part}.fsts,{part}.fsts.scp"
+        )
+
+    def align(self, *set_names: str) -> None:
+        """With our speaker-independent model, which both sides then adapt."""
+        run_all(
+            f"{self._graphs(part, self.ours)};"
+            f"{ALIGN} {self.ours}/final.mdl ark:{part}.fsts scp:{part}.scp ark:{part}.ali"
+            for part in (f"stock/{name}.{job}" for name in set_names for job in JOBS)
+        )
+
+    def _accumulate(self, model: object) -> list[str]:
+        return [
+            f"gmm-acc-stats-ali {model} ark:stock/train.{job}.ark ark:stock/train.{job}.ali stock/{job}.acc"
+            for job in JOBS
+        ]
+
+    def our_loglike(self) -> float:
+        self.align("train")
+        return _loglike(run_all(self._accumulate(f"{self.ours}/final.mdl")))
+
+    def train(self, gaussians: int, goal: float) -> tuple[float, str]:
+        """The seconds until the loop's model is as likely as `goal`, or until the loop ends."""
+        start, model, total = time.perf_counter(), "stock/final.mdl", STATES * gaussians
+        parts = [f"stock/train.{job}" for job in JOBS]
+        run(
+            f"gmm-init-mono --train-feats='ark:subset-feats --n=10 ark:{parts[0]}.ark ark:-|' "
+            f"{self.data}/lang/topo 39 {model} stock/tree"
+        )
+        for iteration in range(ITERATIONS):
+            elapsed = time.perf_counter() - start  # the pass below only measures this model
+            aligners = [""] * CORES
+            if not iteration:
+                aligners = [
+                    f"{self._graphs(p, 'stock')}; align-equal-compiled ark:{p}.fsts ark:{p}.ark ark:{p}.ali;"
+                    for p in parts
+                ]
+            elif iteration in REALIGN:
+                beam = 6 if iteration == 1 else 10
+                aligners = [
+                    f"gmm-align-compiled {SCALES} --beam={beam} --retry-beam=40 {model} ark:{p}.fsts ark:{p}.ark ark:{p}.ali;"
+                    for p in parts
+                ]
+            loglike = _loglike(run_all(map(str.__add__, aligners, self._accumulate(model))))
+            if loglike >= goal:
+                break
+            size = (
+                STATES
+                + (total - STATES)
+                * min(max(iteration - 1, 0), GROWING_ITERATIONS)
+                // GROWING_ITERATIONS
+            )
+            sums = "gmm-sum-accs - " + " ".join(f"stock/{job}.acc" for job in JOBS)
+            floor = "" if iteration else "--min-gaussian-occupancy=3"
+            run(f"gmm-est {floor} --mix-up={size} --power=0.25 {model} '{sums}|' {model}")
+        return elapsed, f"log-likelihood {goal:.2f}; Kaldi {loglike:.2f} after {iteration} passes"
+
+    def make_regression_tree(self) -> None:
+        """From the statistics that `our_loglike` has left."""
+        model = f"{self.ours}/final.mdl"
+        run(f"gmm-est --write-occs=stock/occs {model} stock/0.acc /dev/null")
+        run(
+            f"gmm-make-regtree --sil-phones=1 --max-leaves=2 --state-occs=stock/occs {model} stock/regtree"
+        )
+
+    def prepare_enrolment(self) -> None:
+        lists = read_models(self.data / "main-enroll") | read_models(self.data / "cohort")
+        for job in JOBS:
+            _write_rows(
+                f"stock/spk2utt.{job}", {m: " ".join(lists[m]) for m in list(lists)[job::CORES]}
+            )
+        parts = [f"stock/{name}.{job}" for name in ("cohort", "main-enroll") for job in JOBS]
+        run(f"sort {' '.join(p + '.scp' for p in parts)} > stock/enroll.scp")
+        run(f"cat {' '.join(p + '.ali' for p in parts)} | ali-to-post ark:- ark:stock/enroll.post")
+
+    def enroll(self) -> None:
+        run_all(
+            f"gmm-est-regtree-mllr --mllr-min-count=100 --spk2utt=ark:stock/spk2utt.{job} "
+            f"{self.ours}/final.mdl scp:stock/enroll.scp ark:stock/enroll.post stock/regtree ark:stock/mllr.{job}"
+            for job in JOBS
+        )
+
+    def prepare_scoring(
+        self,
+        claimed: Mapping[str, Mixtures],
+        cohort: Mapping[str, Mixtures],
+        self_loops: np.ndarray,
+    ) -> None:
+        """Our adapted models as .mdl files, and for each the utterances that it must score."""
+        tested = defaultdict(list)
+        for case, models in read_claims(self.data / "main-test").items():
+            for name in (*models, *cohort):
+                tested[name].append(case)
+        self.names = list(tested)
+        for name, model in {**claimed, **cohort}.items():
+            text = model_text(Parameters(model.weights, model.means, model.variances, self_loops))
+            Path(f"stock/{name}.mdl").write_bytes(Model(text).to_bytes())
+            Path(f"stock/{name}.tests").write_text("\n".join(tested[name]) + "\n")
+
+    def score(self) -> None:
+        run_all(self._graphs(f"stock/main-test.{job}", self.ours) for job in JOBS)
+        run(
+            "cat stock/main-test.*[0-9].scp > stock/test.scp; cat stock/main-test.*.fsts.scp > stock/fsts.scp"
+        )
+        run_all(
+            f"grep -wFf stock/{name}.tests stock/fsts.scp | {ALIGN} stock/{name}.mdl scp:- "
+            f"scp:stock/test.scp ark:/dev/null ark,t:stock/{name}.scores"
+            for name in self.names
+        )

@@ -1,0 +1,185 @@
+"""Each normalization, through the batched scorer, against a slow and literal version."""
+
+import itertools
+import math
+from dataclasses import replace
+from statistics import fmean, pstdev
+
+import numpy as np
+import pytest
+from scipy.special import logsumexp
+from scipy.stats import norm
+
+from tdsv.kaldi.alignment import Alignment
+from tdsv.kaldi.graphs import states_of
+from tdsv.scoring.calibration import FLOOR, MIN_THRESHOLD, Calibration, combine, fit_ratio, fit_tail
+from tdsv.scoring.scorer import Attempt, Batch, Scorer
+from tdsv.scoring.tnorm import nearest_weights
+from tdsv.scoring.words import best_path_sums
+from tdsv.speaker.lattice import phone_loop
+from tdsv.speaker.likelihood import Panel
+
+# A pause, a word of two phones, a pause, and the first phone again; some one-frame states.
+SEGMENTS = list(
+    zip(states_of([0, 5, 9, 0, 5]), [2, 1, 3, 1, 4, 2, 3, 1, 1, 1, 1, 2, 2, 5, 1], strict=True)
+)
+STATES = [state for state, count in SEGMENTS for _ in range(count)]
+IDS = [2 * state + (1 if i else 2) for state, count in SEGMENTS for i in range(count)]
+ALIGNMENT = Alignment(np.array(IDS), np.array([2, 1]))
+FEATURES = np.random.default_rng(1).normal(size=(len(STATES), 4)).astype(np.float32)
+SPEECH = [t for t, state in enumerate(STATES) if state >= 3]
+TNORM = {"kind": "tnorm", "models_per_speaker": None, "nearest": None}
+
+
+def acs(model, t, state=None):
+    state = (STATES[t] if state is None else state) % len(model.weights)
+    densities = norm.logpdf(FEATURES[t], model.means[state], np.sqrt(model.variances[state]))
+    return logsumexp(densities.sum(1), b=model.weights[state])
+
+
+def units(level):
+    """The frames of each occurrence of a state or a phone, or of all speech."""
+    owner = [k for k, (_, count) in enumerate(SEGMENTS) for _ in range(count)]
+    size = {"state": 1, "phone": 3, "utterance": 99}[level]
+    return [list(group) for _, group in itertools.groupby(SPEECH, lambda t: owner[t] // size)]
+
+
+def score(base, speakers, normalization, silence="removed", alignment="shared", **parts):
+    settings = {"alignment": alignment, "silence": silence, "beam": 40}
+    scorer = Scorer(base, np.full(len(base.weights), 0.6), settings, **parts)
+    attempt = Attempt(FEATURES, ALIGNMENT if len(base.weights) > 1 else None, list(speakers))
+    return Batch(scorer, [attempt], speakers).terms(normalization)[0].sum(1)
+
+
+@pytest.mark.parametrize(("silence", "frames"), [("kept", range(len(STATES))), ("removed", SPEECH)])
+def test_sc1_and_sc2(random_mixtures, silence, frames):
+    base, speaker = random_mixtures(), random_mixtures()
+    raw, independent = (fmean(acs(model, t) for t in frames) for model in (speaker, base))
+    for subtract, expected in (True, raw - independent), (False, raw):
+        found = score(base, {"a": speaker}, {"kind": "none", "subtract_base": subtract}, silence)
+        assert found == pytest.approx([expected], abs=1e-5)
+
+
+@pytest.mark.parametrize("level", ["utterance", "phone", "state"])
+@pytest.mark.parametrize("per_speaker", [None, 1])
+def test_tnorm(random_mixtures, level, per_speaker):
+    base, speaker, *cohort = (random_mixtures() for _ in range(8))
+    used = cohort[::2] if per_speaker else cohort
+    expected = 0
+    for frames in units(level):
+        own, *impostors = (
+            fmean(acs(m, t) - acs(base, t) for t in frames) for m in (speaker, *used)
+        )
+        expected += len(frames) / len(SPEECH) * (own - fmean(impostors)) / pstdev(impostors)
+    settings = TNORM | {"unit": level, "models_per_speaker": per_speaker}
+    found = score(base, {"a": speaker}, settings, cohort=Panel(cohort), cohort_speakers="xxyyzz")
+    assert found == pytest.approx([expected], abs=1e-4)
+
+
+@pytest.mark.parametrize("alignment", ["shared", "own"])
+@pytest.mark.parametrize("copies", [1, 4])
+def test_a_cohort_without_spread_gives_no_evidence(random_mixtures, alignment, copies):
+    cohort = {"cohort": Panel([random_mixtures()] * copies), "cohort_speakers": "wxyz"[:copies]}
+    settings = TNORM | {"unit": "state"}
+    assert score(
+        random_mixtures(), {"a": random_mixtures()}, settings, alignment=alignment, **cohort
+    ) == [0]
+
+
+def test_the_adaptive_cohort_takes_the_highest_and_has_no_jump():
+    closeness = np.random.default_rng(0).permutation(90).astype(float)
+    weights = nearest_weights(closeness, 30)
+    assert (weights[closeness >= 70] == 1).all() and (weights[closeness < 49] == 0).all()
+    assert weights.sum() == pytest.approx(30, abs=1)
+    swapped = np.where(closeness == 60, 59, np.where(closeness == 59, 60, closeness))
+    assert np.abs(nearest_weights(swapped, 30) - weights).max() < 0.06
+
+
+@pytest.mark.parametrize("states", [1, 120])
+@pytest.mark.parametrize("highest", [1, 2, None])
+@pytest.mark.parametrize("include_claimed", [True, False])
+@pytest.mark.parametrize("method", ["log-of-sum", "sum-of-logs"])
+def test_posterior(random_mixtures, states, highest, include_claimed, method):
+    speakers, frames = {name: random_mixtures(states) for name in "abcd"}, range(len(STATES))
+
+    def any_text(model):
+        if states == 1:
+            return fmean(acs(model, t) for t in frames)
+        densities = norm.logpdf(FEATURES[:, None, None], model.means, np.sqrt(model.variances))
+        return phone_loop(logsumexp(densities.sum(3), 2, model.weights), np.full(120, 0.6)) / len(
+            STATES
+        )
+
+    registered, expected = {name: any_text(model) for name, model in speakers.items()}, []
+    for claimed, model in speakers.items():
+        terms = [p for name, p in registered.items() if include_claimed or name != claimed]
+        terms = sorted(terms, reverse=True)[:highest]
+        total = math.log(sum(map(math.exp, terms))) if method == "log-of-sum" else fmean(terms)
+        expected.append(fmean(acs(model, t) for t in frames) - total)
+    settings = {
+        "kind": "posterior",
+        "highest": highest,
+        "include_claimed": include_claimed,
+        "combine": method,
+    }
+    assert score(random_mixtures(states), speakers, settings, "kept") == pytest.approx(
+        expected, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(("silence", "frames"), [("kept", range(len(STATES))), ("removed", SPEECH)])
+def test_pooled_normalization(random_mixtures, silence, frames):
+    speaker, pooled = random_mixtures(), random_mixtures(states=1)
+    settings, models = {"kind": "pooled-b", "gaussians": 3}, {("pooled-b", 3): pooled}
+    found = score(random_mixtures(), {"a": speaker}, settings, silence, pooled=models)
+    assert found == pytest.approx(
+        [fmean(acs(speaker, t) - acs(pooled, t) for t in frames)], abs=1e-5
+    )
+
+
+def test_dense_and_sparse_claims_give_the_same_scores(random_mixtures):
+    base = random_mixtures()
+    speakers = {name: replace(base, means=random_mixtures().means) for name in "abc"}
+    scorer = Scorer(base, np.full(120, 0.6), {"alignment": "shared", "silence": "removed"})
+    settings = {"kind": "none", "subtract_base": True}
+    attempts = [Attempt(FEATURES + k / 10, ALIGNMENT, "abc") for k in range(10)]
+    dense = Batch(scorer, attempts, speakers).terms(settings)
+    sparse = Batch(
+        scorer, [replace(a, claims="abc"[k % 3]) for k, a in enumerate(attempts)], speakers
+    )
+    expected = [terms[k % 3, 0] for k, terms in enumerate(dense)]
+    assert np.ravel(sparse.terms(settings)) == pytest.approx(expected, abs=1e-5)
+
+
+def test_best_path_sums_search_every_segmentation():
+    table, chain = np.random.default_rng(0).normal(size=(7, 5)), [3, 0, 4]
+    cuts = itertools.combinations(range(1, 7), 2)
+    best = max(table[:a, 3].sum() + table[a:b, 0].sum() + table[b:, 4].sum() for a, b in cuts)
+    assert best_path_sums(table, np.array([chain])) == pytest.approx([best])
+
+
+def test_calibration_finds_the_ratio_of_two_gaussians_and_a_threshold_for_any_rate():
+    is_true = np.arange(60_000) < 10_000
+    scores = np.random.default_rng(0).normal(np.where(is_true, 3, 0))[:, None]
+    ratio = fit_ratio(scores, np.full(len(scores), 2.0), is_true)
+    assert ratio(np.array([[0], [1.5], [3]]), 2.0) == pytest.approx(
+        [-4.5, 0, 4.5], abs=0.3
+    )  # ridge
+    assert 0 < ratio(np.array([[3]]), 0.2) < 2 < ratio(np.array([[3]]), 60.0) < 5
+
+    calibration = Calibration(ratio, ratio, 0, 0, *fit_tail(ratio(scores[~is_true], 2.0)))
+    assert calibration.threshold(1) == pytest.approx(3 * norm.isf(0.01) - 4.5, abs=0.2)
+    assert calibration.threshold(1e-4) > calibration.threshold(0.01) > calibration.threshold(1)
+    assert calibration.threshold(99.9) == MIN_THRESHOLD > FLOOR
+
+
+def test_a_cohort_that_is_told_apart_perfectly_gives_finite_ratios():
+    is_true = np.arange(100) < 20
+    scores = np.where(is_true, 5.0, -5.0)[:, None]
+    ratios = fit_ratio(scores, np.linspace(1, 3, 100), is_true)(scores, 2.0)
+    assert (np.sign(ratios) == np.sign(scores[:, 0])).all() and np.abs(ratios).max() < 10
+
+
+def test_no_voice_makes_up_for_wrong_words():
+    assert combine(np.array([50.0, -3.0]), 8.0, 0.5).tolist() == [50, -3]
+    assert combine(np.array([50.0]), -1.0, 0.5) == FLOOR

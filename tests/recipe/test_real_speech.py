@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from tdsv import Verifier
+from tdsv.evaluation.metrics import eer
+
+
+def test_an4_meets_its_targets(an4):
+    rates = an4.metrics()
+    speaker = rates.xs("speaker", level="condition")
+    assert (speaker[["targets", "nontargets"]] == [876, 55188]).all(axis=None)
+    for level in "phone", "state":
+        assert speaker.eer[f"mllr-tnorm-{level}"] < min(9.0, speaker.eer["mllr"])
+    default = speaker.loc["default"]
+    assert default.eer <= min(4.1, speaker.eer["mllr-tnorm-state"] / 2)
+    assert default.cllr - default.min_cllr <= 0.05 and 0.3 <= default.fa <= 2
+    assert rates.eer["default", "text"] <= 2
+
+
+def test_verify_gives_the_recipes_scores_on_an4(an4, tmp_path):
+    verifier, said = Verifier(an4.exp / "verifier", tmp_path), an4.recordings()
+    trials = (
+        an4.scores("default")
+        .query("model in ['fash-a', 'mwhw-b']")
+        .groupby("label")
+        .sample(12, random_state=0)
+    )
+    for model in trials["model"].unique():
+        verifier.enroll(model, an4.enrolments()[model])
+    for trial in trials.itertuples():
+        decision = verifier.verify(trial.model, trial.prompt, said[trial.utterance][1])
+        assert decision.score == pytest.approx(trial.score, abs=1e-4)
+        assert decision.accepted == trial.accepted
+
+
+def test_pruning_of_own_alignments_hardly_moves_the_scores(an4):
+    define = {
+        "pruned": {"extends": "mllr-tnorm-state", "alignment": "own"},
+        "exact": {"extends": "pruned", "beam": 1e9},
+    }
+    an4.run("score", define=define, systems=["pruned", "exact"], protocol="registered")
+    tables = [an4.scores(name).query("label != 'wrong-text'") for name in define]
+    pruned, exact = (
+        eer(*(t[t.label == k].score.to_numpy() for k in ("target", "nontarget"))) for t in tables
+    )
+    assert abs(pruned - exact) < 0.1
+    assert np.corrcoef([table["score"] for table in tables])[0, 1] > 0.999

@@ -1,0 +1,101 @@
+"""Running the product as its users do."""
+
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from contextlib import chdir
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+from tdsv.recipe.plan import Plan
+
+ROOT = Path(__file__).parents[1]
+TDSV = str(Path(sys.executable).with_name("tdsv"))
+MLLR = ["mllr", "mllr-tnorm-utterance", "mllr-tnorm-phone", "mllr-tnorm-state"]
+
+
+def tdsv(*arguments, cwd=None, **options):
+    command = [TDSV, *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
+
+
+def kaldi(*command, cwd=None, stdin=None):
+    """Run one of Kaldi's programs, and give what it wrote."""
+    program = Path(sys.executable).with_name(command[0])
+    done = subprocess.run(
+        [program, *map(str, command[1:])], cwd=cwd, input=stdin, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout
+
+
+class Workdir:
+    """A working directory with one experiment."""
+
+    def __init__(self, path, config):
+        self.path, self.config = path, config
+        path.mkdir(exist_ok=True)
+
+    @property
+    def exp(self):
+        return self.path / "exp" / self.config["name"]
+
+    @property
+    def data(self):
+        return self.path / "data" / self.config["name"]
+
+    def command(self, *options, **changes):
+        (self.path / "config.yaml").write_text(yaml.safe_dump(self.config | changes))
+        return [TDSV, "run", *options, "--configfile", "config.yaml"]
+
+    def attempt(self, *options, **changes):
+        return tdsv(*self.command(*options, **changes)[1:], cwd=self.path)
+
+    def run(self, *options, **changes):
+        """Run the recipe, and count the jobs of each rule."""
+        done = self.attempt(*options, **changes)
+        assert done.returncode == 0, done.stderr[-4000:]
+        self.printed = done.stdout + done.stderr
+        return Counter(re.findall(r"^(?:local)?rule (\w+):", self.printed, re.MULTILINE))
+
+    def would_run(self, *options, **changes):
+        return set(self.run(*options, "--dry-run", **changes)) - {"all"}
+
+    def scores(self, system):
+        return pd.read_csv(
+            self.exp / f"scores/{system}.tsv",
+            sep="\t",
+            dtype={"model": str, "utterance": str},
+            keep_default_na=False,
+        )
+
+    def metrics(self):
+        return pd.read_csv(self.exp / "metrics.tsv", sep="\t").set_index(["system", "condition"])
+
+    def system(self, name):
+        with chdir(self.path):
+            plan = Plan(self.config, main_process=False)
+            return plan, plan.comparison().systems[name]
+
+    def copy(self, path):
+        """With the results so far. Inputs in `own/` are copied too, and audio is shared."""
+        shutil.copytree(self.path, path)
+        return Workdir(path, dict(self.config))
+
+    def recordings(self):
+        """For each evaluation utterance, its text and its file."""
+        text, files = (
+            dict(
+                line.split(" ", 1) for line in (self.data / "eval" / name).read_text().splitlines()
+            )
+            for name in ("text", "wav.scp")
+        )
+        return {utterance: (text[utterance], files[utterance]) for utterance in files}
+
+    def enrolments(self):
+        said, rows = self.recordings(), (self.data / "enroll.txt").read_text().splitlines()
+        return {model: [said[u] for u in utterances] for model, *utterances in map(str.split, rows)}
