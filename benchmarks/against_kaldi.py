@@ -16,7 +16,7 @@ REPEATS = 3
 
 
 def without_wrong_text(source: dict) -> dict:
-    """The experiment's speaker trials as a user's own data: the baseline has no use for the rest."""
+    """The speaker trials as a user's own data: the baseline has no use for the rest."""
     data = Plan(source).files.data
     lines = (data / "trials.txt").read_text().splitlines(keepends=True)
     Path("trials.txt").write_text("".join(line for line in lines if "wrong-text" not in line))

@@ -37,7 +37,7 @@ def _loglike(outputs: list[str]) -> float:
 
 
 class Stock:
-    """Works in stock/. Untimed, it gets WAV files at the right rate, lists and the lang directory."""
+    """Works in stock/. Untimed, it is given 8 kHz WAV files, lists and the lang directory."""
 
     def __init__(self, data: Path, ours: Path) -> None:
         self.data, self.ours = data, ours
@@ -61,7 +61,8 @@ class Stock:
         options = "--sample-frequency=8000 --window-type=hamming --use-energy=false --dither=0.29"
         run_all(
             f"compute-mfcc-feats {options} scp:{part}.wav ark:{part}.raw;"
-            f"compute-cmvn-stats ark:{part}.raw ark:- | apply-cmvn ark,s,cs:- ark:{part}.raw ark:- |"
+            f"compute-cmvn-stats ark:{part}.raw ark:- |"
+            f"apply-cmvn ark,s,cs:- ark:{part}.raw ark:- |"
             f"add-deltas ark:- ark,scp:{part}.ark,{part}.scp"
             for part in (f"stock/{name}.{job}" for name in SETS for job in JOBS)
         )
@@ -83,7 +84,8 @@ class Stock:
 
     def _accumulate(self, model: object) -> list[str]:
         return [
-            f"gmm-acc-stats-ali {model} ark:stock/train.{job}.ark ark:stock/train.{job}.ali stock/{job}.acc"
+            f"gmm-acc-stats-ali {model} ark:stock/train.{job}.ark ark:stock/train.{job}.ali "
+            f"stock/{job}.acc"
             for job in JOBS
         ]
 
@@ -104,13 +106,15 @@ class Stock:
             aligners = [""] * CORES
             if not iteration:
                 aligners = [
-                    f"{self._graphs(p, 'stock')}; align-equal-compiled ark:{p}.fsts ark:{p}.ark ark:{p}.ali;"
+                    f"{self._graphs(p, 'stock')};"
+                    f"align-equal-compiled ark:{p}.fsts ark:{p}.ark ark:{p}.ali;"
                     for p in parts
                 ]
             elif iteration in REALIGN:
                 beam = 6 if iteration == 1 else 10
                 aligners = [
-                    f"gmm-align-compiled {SCALES} --beam={beam} --retry-beam=40 {model} ark:{p}.fsts ark:{p}.ark ark:{p}.ali;"
+                    f"gmm-align-compiled {SCALES} --beam={beam} --retry-beam=40 {model} "
+                    f"ark:{p}.fsts ark:{p}.ark ark:{p}.ali;"
                     for p in parts
                 ]
             loglike = _loglike(run_all(map(str.__add__, aligners, self._accumulate(model))))
@@ -132,7 +136,8 @@ class Stock:
         model = f"{self.ours}/final.mdl"
         run(f"gmm-est --write-occs=stock/occs {model} stock/0.acc /dev/null")
         run(
-            f"gmm-make-regtree --sil-phones=1 --max-leaves=2 --state-occs=stock/occs {model} stock/regtree"
+            f"gmm-make-regtree --sil-phones=1 --max-leaves=2 --state-occs=stock/occs {model} "
+            "stock/regtree"
         )
 
     def prepare_enrolment(self) -> None:
@@ -148,7 +153,8 @@ class Stock:
     def enroll(self) -> None:
         run_all(
             f"gmm-est-regtree-mllr --mllr-min-count=100 --spk2utt=ark:stock/spk2utt.{job} "
-            f"{self.ours}/final.mdl scp:stock/enroll.scp ark:stock/enroll.post stock/regtree ark:stock/mllr.{job}"
+            f"{self.ours}/final.mdl scp:stock/enroll.scp ark:stock/enroll.post stock/regtree "
+            f"ark:stock/mllr.{job}"
             for job in JOBS
         )
 
@@ -172,7 +178,8 @@ class Stock:
     def score(self) -> None:
         run_all(self._graphs(f"stock/main-test.{job}", self.ours) for job in JOBS)
         run(
-            "cat stock/main-test.*[0-9].scp > stock/test.scp; cat stock/main-test.*.fsts.scp > stock/fsts.scp"
+            "cat stock/main-test.*[0-9].scp > stock/test.scp;"
+            "cat stock/main-test.*.fsts.scp > stock/fsts.scp"
         )
         run_all(
             f"grep -wFf stock/{name}.tests stock/fsts.scp | {ALIGN} stock/{name}.mdl scp:- "

@@ -68,7 +68,9 @@ tnorm-by-cohort:
   extends: mllr-own
   normalization: {kind: tnorm, unit: [utterance, phone, state], models_per_speaker: [1, null]}
 raw-summary: {extends: mllr, alignment: [own, shared], adaptation: {classes: [2, 8]}}
-tnorm-summary: {extends: raw-summary, normalization: {kind: tnorm, unit: [utterance, phone, state]}}
+tnorm-summary:
+  extends: raw-summary
+  normalization: {kind: tnorm, unit: [utterance, phone, state], models_per_speaker: 1}
 gmm-highest:
   extends: gmm-posterior
   normalization: &highest

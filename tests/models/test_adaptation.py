@@ -78,10 +78,8 @@ def test_mllr_recovers_a_transform_and_backs_off_to_the_parent_when_data_is_shor
 
 def test_a_prior_keeps_mllr_between_the_base_and_the_data(random_mixtures):
     base = random_mixtures()
-    statistics, tree = (
-        exact_statistics(replace(base, means=base.means + 1), 1),
-        regression_tree(base, 1),
-    )
+    statistics = exact_statistics(replace(base, means=base.means + 1), 1)
+    tree = regression_tree(base, 1)
     shifts = [
         (mllr(base, statistics, tree, 0, prior).means - base.means).mean()
         for prior in (0, 360, 1e9)

@@ -13,6 +13,7 @@ from scipy.stats import norm
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.graphs import states_of
 from tdsv.scoring.calibration import FLOOR, MIN_THRESHOLD, Calibration, combine, fit_ratio, fit_tail
+from tdsv.scoring.normalizations import normalize
 from tdsv.scoring.scorer import Attempt, Batch, Scorer
 from tdsv.scoring.tnorm import nearest_weights
 from tdsv.scoring.words import best_path_sums
@@ -48,7 +49,7 @@ def score(base, speakers, normalization, silence="removed", alignment="shared", 
     settings = {"alignment": alignment, "silence": silence, "beam": 40}
     scorer = Scorer(base, np.full(len(base.weights), 0.6), settings, **parts)
     attempt = Attempt(FEATURES, ALIGNMENT if len(base.weights) > 1 else None, list(speakers))
-    return Batch(scorer, [attempt], speakers).terms(normalization)[0].sum(1)
+    return normalize(Batch(scorer, [attempt], speakers), normalization)[0].sum(1)
 
 
 @pytest.mark.parametrize(("silence", "frames"), [("kept", range(len(STATES))), ("removed", SPEECH)])
@@ -143,12 +144,12 @@ def test_dense_and_sparse_claims_give_the_same_scores(random_mixtures):
     scorer = Scorer(base, np.full(120, 0.6), {"alignment": "shared", "silence": "removed"})
     settings = {"kind": "none", "subtract_base": True}
     attempts = [Attempt(FEATURES + k / 10, ALIGNMENT, "abc") for k in range(10)]
-    dense = Batch(scorer, attempts, speakers).terms(settings)
+    dense = normalize(Batch(scorer, attempts, speakers), settings)
     sparse = Batch(
         scorer, [replace(a, claims="abc"[k % 3]) for k, a in enumerate(attempts)], speakers
     )
     expected = [terms[k % 3, 0] for k, terms in enumerate(dense)]
-    assert np.ravel(sparse.terms(settings)) == pytest.approx(expected, abs=1e-5)
+    assert np.ravel(normalize(sparse, settings)) == pytest.approx(expected, abs=1e-5)
 
 
 def test_best_path_sums_search_every_segmentation():

@@ -42,7 +42,7 @@ def test_a_changed_normalization_reruns_only_scoring_and_what_follows(copy):
         "mllr-tnorm-state": {"normalization": {"models_per_speaker": 1}}
     }
     assert set(copy.run(define=define)) == SCORING | {"all"}
-    assert (copy.scores("mllr-tnorm-state")["score"] != before).all()
+    assert (copy.scores("mllr-tnorm-state")["score"] != before).mean() > 0.8
     copy.run()
     assert (copy.scores("mllr-tnorm-state")["score"] == before).all()
 

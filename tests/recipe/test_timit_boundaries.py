@@ -22,10 +22,8 @@ def test_models_trained_on_timit_find_its_phone_boundaries(corpora, tmp_path, mo
     corpus = {"kind": "kaldi", "train": {"kind": "timit", "path": str(corpora / "timit-sample")}}
     plan = Plan({"name": "timit", "corpus": corpus, "sample_rate": rate})
     assert plan.summary.sets["train"]["utterances"] == 128
-    recordings, cases = (
-        read_recordings(plan.files.data / "train"),
-        read_cases(plan.files.data / "train"),
-    )
+    recordings = read_recordings(plan.files.data / "train")
+    cases = read_cases(plan.files.data / "train")
     settings = plan.resolve(["mllr"])["mllr"]["features"]
     audio = [recordings[case.utterance].audio for case in cases]
     features = [compute_features(kalpy_binding, load(a, rate), rate, [settings])[0] for a in audio]

@@ -1,7 +1,7 @@
 rule align:
     """Target: the alignments of the cohort, enrolment and test speech."""
     input:
-        lambda w: [f for s, name in sets_in_use("cohort", "enroll", "test") for f in speech(s, name)],
+        stage_target(speech, "cohort", "enroll", "test"),
 
 
 rule force_align:

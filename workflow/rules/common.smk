@@ -18,6 +18,7 @@ from tdsv.recipe.parts import (
     speakers_part,
     streams,
     twins,
+    uses_cohort,
     warped,
 )
 from tdsv.recipe.plan import PYKALDI_PREFIX, Plan
@@ -27,7 +28,7 @@ STARTED = time.time()
 ENVIRONMENT = "../../environment.yml"
 STAGE = "python -m tdsv.recipe {params.stage} {params.job:q} {threads} {log:q}"
 # So that `python` is this one, also where the environment was never activated.
-os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+os.environ.update(PATH=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
 
 
 def plainly(function):
@@ -91,6 +92,14 @@ def all_shards(path, of, set_name):
     return [path(of, set_name, shard) for shard in plan.shards(set_name)]
 
 
+def feature_shards(system, set_name):
+    return all_shards(files.features, system["features"], set_name)
+
+
+def speaker_shards(system, set_name):
+    return all_shards(files.speakers, speakers_part(system), set_name)
+
+
 def speech(system, set_name, shard=None):
     """A set's features and alignments, as a system or model reads them."""
     wanted = [(files.features, system["features"])]
@@ -122,8 +131,8 @@ def scorer_inputs(system):
         inputs += [files.base(base_part(stream))]
         if "fusion" in system:
             inputs += [files.base(stream["aligner"]), files.kaldi_model(stream["aligner"])]
-        if stream["normalization"]["kind"] == "tnorm":
-            inputs += all_shards(files.speakers, speakers_part(stream), "cohort")
+        if uses_cohort(stream):
+            inputs += speaker_shards(stream, "cohort")
         if extra := extra_cohort_part(stream):
             inputs += [files.extra_cohort(extra)]
     return inputs
@@ -146,7 +155,7 @@ def scoring_inputs(wildcards):
             inputs += [files.calibration(system)]
         for stream in streams(system):
             inputs += speech(stream, test, wildcards.shard)
-            inputs += all_shards(files.speakers, speakers_part(stream), enroll)
+            inputs += speaker_shards(stream, enroll)
             if stream["normalization"]["kind"].startswith("pooled"):
                 inputs += [files.pooled(pooled_part(stream), wildcards.protocol)]
     return list(dict.fromkeys(inputs))
@@ -156,13 +165,17 @@ def study_of(wildcards):
     return wildcards.within.rpartition("/")[2]
 
 
+def compared(wildcards):
+    """The comparison that a path is in: the experiment's own, or a study's."""
+    return comparison(study_of(wildcards))
+
+
 def trials_of(study):
     return prepared(f"{comparison(study).protocol}-test", "trials.tsv")
 
 
 def scored_shards(wildcards):
-    compared = comparison(study_of(wildcards))
-    job, protocol = compared.scoring[wildcards.system], compared.protocol
+    job, protocol = compared(wildcards).scoring[wildcards.system], compared(wildcards).protocol
     return [files.scored(job, protocol, shard) for shard in plan.shards(f"{protocol}-test")]
 
 
@@ -178,6 +191,11 @@ def score_tables(study):
     return [directory / f"{name}.tsv" for name in comparison(study).systems]
 
 
+def stage_target(files_of, *roles):
+    """The input of a stage's target, from a function of a stream and a set's name."""
+    return lambda wildcards: [f for used in sets_in_use(*roles) for f in files_of(*used)]
+
+
 def sets_in_use(*roles):
     """Each stream of the experiment's systems, with each set that it reads in one of the roles."""
     protocol = comparison("").protocol
@@ -185,7 +203,7 @@ def sets_in_use(*roles):
         for stream in streams(system):
             for role in roles:
                 name = f"{protocol}-{role}" if role in ("enroll", "test") else role
-                wanted = role != "cohort" or stream["normalization"]["kind"] == "tnorm"
+                wanted = role != "cohort" or uses_cohort(stream)
                 if wanted and name in plan.summary.sets:
                     yield stream, name
 

@@ -1,7 +1,11 @@
 rule enroll:
     """Target: the speaker and cohort models."""
     input:
-        lambda w: [f for s, name in sets_in_use("cohort", "enroll") for f in all_shards(files.speakers, speakers_part(s), name)],
+        lambda w: [
+            f
+            for s, name in sets_in_use("cohort", "enroll")
+            for f in all_shards(files.speakers, speakers_part(s), name)
+        ],
 
 
 rule adapt:
@@ -14,15 +18,15 @@ rule adapt:
         files.speakers("{part}", "{set}", "{shard}"),
     log:
         files.log("enroll/{part}.{set}.{shard}"),
-    params:
-        stage="enrollment.enroll",
-        job=lambda w: plan.job(w.set, part=part(w), set_name=w.set, shard=w.shard),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1000,
         runtime=20,
-    conda:
-        ENVIRONMENT
+    params:
+        stage="enrollment.enroll",
+        job=lambda w: plan.job(w.set, part=part(w), set_name=w.set, shard=w.shard),
     shell:
         STAGE
 
@@ -35,15 +39,15 @@ rule adapt_extra_cohort:
         files.extra_cohort("{part}"),
     log:
         files.log("enroll/{part}.extra-cohort"),
-    params:
-        stage="enrollment.enroll_extra_cohort",
-        job=lambda w: plan.job("cohort", "train", part=part(w)),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=1000,
         runtime=20,
-    conda:
-        ENVIRONMENT
+    params:
+        stage="enrollment.enroll_extra_cohort",
+        job=lambda w: plan.job("cohort", "train", part=part(w)),
     shell:
         STAGE
 
@@ -58,14 +62,14 @@ rule pool:
         files.pooled("{part}", "{protocol}"),
     log:
         files.log("enroll/{part}.{protocol}"),
-    params:
-        stage="enrollment.pool",
-        job=lambda w: plan.job(f"{w.protocol}-enroll", part=part(w), protocol=w.protocol),
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory_mb("{protocol}-enroll", 150),
         runtime=30,
-    conda:
-        ENVIRONMENT
+    params:
+        stage="enrollment.pool",
+        job=lambda w: plan.job(f"{w.protocol}-enroll", part=part(w), protocol=w.protocol),
     shell:
         STAGE

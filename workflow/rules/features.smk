@@ -1,7 +1,7 @@
 rule features:
     """Target: the features of every set."""
     input:
-        lambda w: [f for s, name in sets_in_use("train", "cohort", "enroll", "test") for f in all_shards(files.features, s["features"], name)],
+        stage_target(feature_shards, "train", "cohort", "enroll", "test"),
 
 
 rule compute_features:
@@ -16,7 +16,13 @@ rule compute_features:
         files.log("features/{part}.{set}.{shard}"),
     params:
         stage="acoustic.features",
-        job=lambda w: plan.job(part=part(w), set_name=w.set, shard=w.shard, sample_rate=plan.config["sample_rate"], kaldi=True),
+        job=lambda w: plan.job(
+            part=part(w),
+            set_name=w.set,
+            shard=w.shard,
+            sample_rate=plan.config["sample_rate"],
+            kaldi=True,
+        ),
     threads: 1
     resources:
         mem_mb=500,
@@ -29,13 +35,14 @@ rule compute_features:
 
 rule pykaldi_environment:
     """pykaldi needs Python 3.7, and so an environment of its own."""
+    input:
+        specification=RECIPE_ROOT / "workflow/envs/pykaldi.yaml",
     output:
         touch(f"{PYKALDI_PREFIX}.ready"),
     log:
         f"{PYKALDI_PREFIX}.log",
     params:
         create=str(RECIPE_ROOT / "workflow/envs/create.sh"),
-        specification=str(RECIPE_ROOT / "workflow/envs/pykaldi.yaml"),
         prefix=lambda w, output: output[0].removesuffix(".ready"),
     localrule: True
     threads: 1
@@ -45,4 +52,4 @@ rule pykaldi_environment:
     conda:
         ENVIRONMENT
     shell:
-        "bash {params.create:q} {params.specification:q} {params.prefix:q} 2>&1 | tee {log:q}"
+        "bash {params.create:q} {input.specification:q} {params.prefix:q} 2>&1 | tee {log:q}"

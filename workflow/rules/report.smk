@@ -1,7 +1,7 @@
 rule report:
     """Target: metrics, plots and the report."""
     input:
-        lambda w: files.exp / "report.html",
+        files.exp / "report.html",
 
 
 rule metrics:
@@ -16,7 +16,12 @@ rule metrics:
         files.log("report{within}/metrics"),
     params:
         stage="tables.metrics",
-        job=lambda w: plan.job(protocol=comparison(study_of(w)).protocol, systems=comparison(study_of(w)).systems, study=study_of(w), seed=plan.config["seed"]),
+        job=lambda w: plan.job(
+            protocol=compared(w).protocol,
+            systems=compared(w).systems,
+            study=study_of(w),
+            seed=plan.config["seed"],
+        ),
     threads: 1
     resources:
         mem_mb=trials_memory_mb,
@@ -31,7 +36,7 @@ rule record:
     """The provenance of the run, and the utterances that it left out."""
     input:
         lambda w: prepared("", "summary.json"),
-        lambda w: [f for s, name in sets_in_use("cohort", "enroll") for f in speech(s, name)],
+        stage_target(speech, "cohort", "enroll"),
     output:
         provenance=files.exp / "provenance.json",
         left_out=files.exp / "left_out.tsv",
@@ -39,7 +44,13 @@ rule record:
         files.log("report/record"),
     params:
         stage="record.record",
-        job=lambda w: plan.job(*dict.fromkeys(name for _, name in sets_in_use("cohort", "enroll")), config=plan.config, front_ends=[(s["features"], s["aligner"], name) for s, name in sets_in_use("cohort", "enroll")]),
+        job=lambda w: plan.job(
+            *set_names(),
+            config=plan.config,
+            front_ends=[
+                (s["features"], s["aligner"], name) for s, name in sets_in_use("cohort", "enroll")
+            ],
+        ),
     threads: 1
     resources:
         mem_mb=500,

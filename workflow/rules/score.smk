@@ -36,7 +36,13 @@ rule score_shard:
         files.log("score/{part}.{protocol}.{shard}"),
     params:
         stage="trials.score",
-        job=lambda w: plan.job(f"{w.protocol}-enroll", "cohort", part=part(w), protocol=w.protocol, shard=w.shard),
+        job=lambda w: plan.job(
+            f"{w.protocol}-enroll",
+            "cohort",
+            part=part(w),
+            protocol=w.protocol,
+            shard=w.shard,
+        ),
     threads: 1
     resources:
         mem_mb=1500,
@@ -58,7 +64,14 @@ rule collect_scores:
         files.log("collect{within}/{system}"),
     params:
         stage="tables.collect",
-        job=lambda w: plan.job(f"{comparison(study_of(w)).protocol}-test", part=comparison(study_of(w)).scoring[w.system], protocol=comparison(study_of(w)).protocol, name=w.system, system=comparison(study_of(w)).systems[w.system], study=study_of(w)),
+        job=lambda w: plan.job(
+            f"{compared(w).protocol}-test",
+            part=compared(w).scoring[w.system],
+            protocol=compared(w).protocol,
+            name=w.system,
+            system=compared(w).systems[w.system],
+            study=study_of(w),
+        ),
     threads: 1
     resources:
         mem_mb=trials_memory_mb,

@@ -6,10 +6,14 @@ import json
 import logging
 import os
 import sys
+import time
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 
 from tdsv.errors import InputError
+
+PROGRESS_INTERVAL_S = 8
 
 
 def call(stage: str, arguments: dict, threads: int) -> None:
@@ -22,6 +26,19 @@ def call(stage: str, arguments: dict, threads: int) -> None:
     function(Job(Files(arguments.pop("experiment")), threads=threads, **arguments), **own)
 
 
+def _now_and_then() -> Callable[[logging.LogRecord], bool]:
+    """The log gets all progress, and the terminal only that of stages which take a while."""
+    last = time.monotonic()
+
+    def is_due(_: logging.LogRecord) -> bool:
+        nonlocal last
+        if due := time.monotonic() - last > PROGRESS_INTERVAL_S:
+            last = time.monotonic()
+        return due
+
+    return is_due
+
+
 def main(stage: str, arguments: str, threads: str, log_path: str) -> int:
     # Stages use their threads themselves, and results must not depend on the core count.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
@@ -29,9 +46,11 @@ def main(stage: str, arguments: str, threads: str, log_path: str) -> int:
     with os.fdopen(os.dup(2), "w") as terminal, log.open("w") as log_file:
         for descriptor in 1, 2:  # Kaldi and FFmpeg write to the descriptors themselves
             os.dup2(log_file.fileno(), descriptor)
+        progress = logging.StreamHandler(terminal)
+        progress.addFilter(_now_and_then())
         logging.basicConfig(
             format=f"  {log.stem.replace('%', '%%')}: %(message)s",
-            handlers=[logging.StreamHandler(), logging.StreamHandler(terminal)],
+            handlers=[logging.StreamHandler(), progress],
         )
         logging.getLogger("tdsv").setLevel(logging.INFO)
         try:

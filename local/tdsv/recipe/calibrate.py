@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdsv.data.prepared import Case, read_cases, read_recordings
-from tdsv.data.transcript import Transcript
+from tdsv.data.transcript import PHONES, Reading, Transcript, Word
 from tdsv.errors import InputError
 from tdsv.files import write_text
 from tdsv.kaldi.aligner import align
@@ -23,11 +23,12 @@ from tdsv.scoring.calibration import Calibration, combine, fit_ratio, fit_tail, 
 from tdsv.scoring.fusion import Fusion, Heard, Words
 from tdsv.scoring.scorer import Batch
 from tdsv.scoring.tnorm import tnorm_terms
-from tdsv.speaker.mixtures import Mixtures
+from tdsv.speaker.mixtures import Mixtures, pieces
 
 UTTERANCES_PER_SPEAKER = 16
 IMPOSTOR_MODELS = 60
 WRONG_PROMPTS = 3
+BATCH_CASES = 128
 # Audio is no speech when it fits worse than the cohort's by this many of their deviations.
 FIT_DEVIATIONS = 8
 
@@ -43,28 +44,27 @@ def wrong_prompts(
 ) -> Iterator[Transcript]:
     """Texts of the same length in other words, each word as likely as it is in `others`."""
     vocabulary = [token for other in others for token in other if token not in right]
-    if not vocabulary:  # everyone says the same: other orders and lengths must do
-        changed = right[::-1], right + right, right[: (len(right) + 1) // 2]
-        yield from (prompt for prompt in changed if prompt != right)
-        return
-    for _ in range(WRONG_PROMPTS):
-        yield tuple(rng.choice(vocabulary) for _ in right)
+
+    def other_word(token: tuple[Reading, ...]) -> tuple[Reading, ...]:
+        if vocabulary:
+            return rng.choice(vocabulary)
+        # Everyone says the same, so a word of the same length is made up.
+        length = sum(len(word.pronunciations[0]) for word in token[0])
+        return ((Word("", (tuple(rng.choices(range(1, len(PHONES)), k=length)),)),),)
+
+    return (tuple(map(other_word, right)) for _ in range(WRONG_PROMPTS))
 
 
 def _voice_scores(
     batch: Batch, speakers: Sequence[str], speaker_of: dict[str, str]
 ) -> Iterator[np.ndarray]:
     """T-Norm in which neither the tested nor the claimed speaker is in the cohort."""
-    settings, members = (
-        batch.scorer.settings["normalization"],
-        np.array(batch.scorer.cohort_speakers),
-    )
+    settings = batch.scorer.settings["normalization"]
+    members = np.array(batch.scorer.cohort_speakers)
     evidence = zip(batch.attempts, speakers, batch.claimed, batch.cohort, batch.base, strict=True)
     for attempt, tested, claimed, cohort, base in evidence:
-        owners, scores = (
-            np.array([speaker_of[m] for m in attempt.claims]),
-            np.empty(len(attempt.claims)),
-        )
+        owners = np.array([speaker_of[m] for m in attempt.claims])
+        scores = np.empty(len(attempt.claims))
         for owner in np.unique(owners):
             own, strangers = owners == owner, (members != owner) & (members != tested)
             choice = settings["unit"], settings["nearest"]
@@ -138,13 +138,12 @@ class _Fold:
     def voice_trials(self) -> Iterator[VoiceTrial]:
         claims, speaker_of, models = self._claims()
         tested = [self.recordings[case.utterance].speaker for case in self.cases]
-        batches = self.fusion.batches(self.heard, claims, models)
-        streams = [list(_voice_scores(batch, tested, speaker_of)) for batch in batches]
-        for speaker, names, words, *scores in zip(
-            tested, claims, self.words, *streams, strict=True
-        ):
-            for name, score in zip(names, np.mean(scores, axis=0), strict=True):
-                yield VoiceTrial(score, speaker_of[name] == speaker, words)
+        for some in pieces(len(tested), BATCH_CASES):
+            batches = self.fusion.batches(self.heard[some], claims[some], models)
+            streams = [list(_voice_scores(batch, tested[some], speaker_of)) for batch in batches]
+            for case, *scores in zip(range(len(tested))[some], *streams, strict=True):
+                for name, score in zip(claims[case], np.mean(scores, axis=0), strict=True):
+                    yield VoiceTrial(score, speaker_of[name] == tested[case], self.words[case])
 
 
 def _arrays(words: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:

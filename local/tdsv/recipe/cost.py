@@ -8,6 +8,7 @@ from tdsv.data.prepared import read_cases
 from tdsv.files import write_text
 from tdsv.recipe.job import Job
 from tdsv.recipe.scorers import Hearing, open_scorer
+from tdsv.scoring.normalizations import normalize
 from tdsv.scoring.scorer import Attempt, Batch
 
 REGISTERED = (15, 30, 60, 125, 250, 500, 1000)
@@ -29,7 +30,7 @@ def trial_cost(job: Job) -> None:
             times_s = []
             for attempt in attempts:
                 start = time.process_time()
-                Batch(scorer, [attempt], speakers).terms(system["normalization"])
+                normalize(Batch(scorer, [attempt], speakers), system["normalization"])
                 times_s.append(time.process_time() - start)
             rows.append(f"{name}\t{count}\t{1000 * sorted(times_s)[len(times_s) // 2]:.3f}\n")
     write_text(job.files.comparison("pooled") / "cost.tsv", "".join(rows))

@@ -1,7 +1,6 @@
 """What every stage is told, and how it opens the results of earlier stages."""
 
 import logging
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,8 +14,6 @@ from tdsv.speaker.mixtures import Mixtures
 from tdsv.speaker.storage import Speakers
 
 log = logging.getLogger(__name__)
-
-PROGRESS_INTERVAL_S = 15
 
 
 @dataclass(frozen=True)
@@ -86,10 +83,8 @@ class Alignments(Mapping[str, Alignment]):
 
 
 def progress[T](items: Sequence[T], what: str) -> Iterator[T]:
-    """Go through `items`, and say how far it has come when that takes a while."""
-    last = time.monotonic()
+    """Go through `items`, and log each twentieth of the way."""
     for done, item in enumerate(items):
-        if time.monotonic() - last > PROGRESS_INTERVAL_S:
+        if done % (len(items) // 20 + 1) == 0:
             log.info("%d of %d %s", done, len(items), what)
-            last = time.monotonic()
         yield item

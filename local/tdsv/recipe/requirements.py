@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from tdsv.data.summary import Summary
-from tdsv.recipe.parts import Part, streams
+from tdsv.recipe.parts import Part, streams, uses_cohort
 
+REGISTERED_KINDS = ("posterior", "pooled-a", "pooled-b")
 MIN_TNORM_MODELS = 2
 # Calibration leaves two speakers out of the cohort, and needs some left.
 MIN_CALIBRATION_SPEAKERS = 4
@@ -23,19 +24,21 @@ def _needs(system: Part, protocol: str, summary: Summary) -> Iterator[str]:
         yield "cohort speakers with more than one utterance each, to calibrate on"
     for stream in streams(system):
         settings = stream["normalization"]
-        if settings["kind"] == "tnorm":
+        if uses_cohort(stream):
             if cohort.get("models", 0) < MIN_TNORM_MODELS:
                 yield f"a `corpus.cohort` of at least {MIN_TNORM_MODELS} models for T-Norm"
             if protocol == "full":
                 yield "a protocol that sets the cohort aside, which `full` does not"
-        elif settings["kind"] != "none" and (heard := summary.enrolled_tests.get(protocol)):
+        elif settings["kind"] in REGISTERED_KINDS and (
+            heard := summary.enrolled_tests.get(protocol)
+        ):
             yield (
                 f"test utterances that are in no enrolment, but {len(heard)} are, such as "
                 f"{heard[0]}; set `protocol: registered` to leave them out"
             )
         if not settings.get("include_claimed", True) and enroll.get("models") == 1:
             yield "at least two enrolled models, since it leaves out the claimed one"
-        used = [enroll, test, cohort] if settings["kind"] == "tnorm" else [enroll, test]
+        used = [enroll, test, cohort] if uses_cohort(stream) else [enroll, test]
         if stream["aligner"] and (missing := sum(s.get("untranscribed", 0) for s in used)):
             yield f"a transcript or prompt for every utterance, but {missing} have none in `text`"
 

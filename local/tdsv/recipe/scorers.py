@@ -9,7 +9,7 @@ import numpy as np
 from tdsv.data.prepared import Case
 from tdsv.kaldi.alignment import Alignment
 from tdsv.recipe.job import Job
-from tdsv.recipe.parts import Part, base_part, calibration_part, pooled_part
+from tdsv.recipe.parts import Part, base_part, calibration_part, pooled_part, uses_cohort
 from tdsv.scoring.calibration import Calibration
 from tdsv.scoring.fusion import Fusion, Heard
 from tdsv.scoring.scorer import Scorer
@@ -50,7 +50,7 @@ def open_scorer(job: Job, systems: Sequence[Part]) -> Scorer:
         if settings["kind"].startswith("pooled"):
             path = job.files.pooled(pooled_part(system), job.protocol)
             pooled[settings["kind"], settings["gaussians"]] = read_base(path)[0]
-        elif settings["kind"] == "tnorm" and not speakers:
+        elif uses_cohort(system) and not speakers:
             models = job.speakers(system, "cohort", base)
             cohort = Panel(list(models.values()), remember=True)
             speakers = list(models.speaker_of.values())

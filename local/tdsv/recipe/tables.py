@@ -61,10 +61,8 @@ def collect(job: Job, name: str, system: Part, study: str) -> None:
     table["status"] = "ok"
     table.loc[rows < 0, "status"] = "unaligned"
     table.loc[~trials["utterance"].isin(gather("audible").tolist()), "status"] = "silent"
-    threshold_path, phones_path = (
-        directory / f"scores/{name}.json",
-        directory / f"phones/{name}.tsv",
-    )
+    threshold_path = directory / f"scores/{name}.json"
+    phones_path = directory / f"phones/{name}.tsv"
     for path in threshold_path, phones_path:
         path.unlink(missing_ok=True)
     if "fusion" in system:

@@ -12,6 +12,7 @@ from tdsv.kaldi.alignment import Alignment
 from tdsv.recipe.job import Job, progress
 from tdsv.recipe.parts import Part, streams
 from tdsv.recipe.scorers import Hearing, open_calibration, open_fusion, open_scorer
+from tdsv.scoring.normalizations import normalize
 from tdsv.scoring.scorer import Attempt, Batch
 from tdsv.scoring.tnorm import by_phone
 
@@ -68,7 +69,7 @@ class _Shard:
             attempts = [Attempt(*self.hearing.plain(c), self.claims[c.key]) for c in cases]
             batch = Batch(scorer, attempts, speakers)
             for name, system in self.systems.items():
-                by_case = batch.terms(system["normalization"])
+                by_case = normalize(batch, system["normalization"])
                 self.columns[f"{name}/score"] += [terms.sum(1) for terms in by_case]
                 for case, attempt, terms in zip(cases, attempts, by_case, strict=True):
                     if attempt.alignment and system["normalization"].get("unit") == "phone":

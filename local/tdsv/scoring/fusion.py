@@ -11,6 +11,7 @@ import numpy as np
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.features import frame_shift_s
 from tdsv.scoring.calibration import Calibration, combine
+from tdsv.scoring.normalizations import normalize
 from tdsv.scoring.scorer import Attempt, Batch, Scorer
 from tdsv.scoring.tnorm import by_phone
 from tdsv.scoring.words import frame_fit, phone_fit, word_measures
@@ -95,7 +96,7 @@ class Fusion:
         speakers: Sequence[Mapping[str, Mixtures]],
     ) -> Iterator[Judgement]:
         batches = self.batches(heard, claims, speakers)
-        terms = [batch.terms(batch.scorer.settings["normalization"]) for batch in batches]
+        terms = [normalize(batch, batch.scorer.settings["normalization"]) for batch in batches]
         for one, *stream_terms in zip(heard, *terms, strict=True):
             frames = one.alignment.phone_frames
             voice = np.mean([by_phone(t, len(frames)) for t in stream_terms], axis=0)

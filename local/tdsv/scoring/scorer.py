@@ -1,6 +1,6 @@
-"""One scorer for every system: likelihoods once, then any number of normalizations."""
+"""One scorer for every system. It computes likelihoods once, for any number of normalizations."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,8 +16,7 @@ from tdsv.scoring.evidence import (
     own_cells,
     shared_cells,
 )
-from tdsv.scoring.posterior import any_text_loglikes, log_denominator
-from tdsv.scoring.tnorm import mean_loglike, sc1, sc2, tnorm_terms
+from tdsv.scoring.posterior import any_text_loglikes
 from tdsv.speaker.likelihood import Panel
 from tdsv.speaker.mixtures import Mixtures
 
@@ -60,18 +59,18 @@ class Batch:
     speakers: Mapping[str, Mixtures]
 
     @property
-    def _keep_silence(self) -> bool:
+    def keep_silence(self) -> bool:
         return self.scorer.settings["silence"] == "kept"
 
     @cached_property
-    def _shared_cells(self) -> list[Cells]:
-        return [shared_cells(a.features, a.alignment, self._keep_silence) for a in self.attempts]
+    def shared_cells(self) -> list[Cells]:
+        return [shared_cells(a.features, a.alignment, self.keep_silence) for a in self.attempts]
 
     @cached_property
     def _cells(self) -> list[Cells]:
         scorer = self.scorer
         if scorer.settings["alignment"] == "shared" or len(scorer.self_loops) == 1:
-            return self._shared_cells
+            return self.shared_cells
         aligned = [(a.features, a.alignment) for a in self.attempts if a.alignment]
         return own_cells(aligned, scorer.base, scorer.self_loops, scorer.settings["beam"])
 
@@ -92,38 +91,7 @@ class Batch:
         return self._evidence(cell_loglikes(self.scorer.cohort, self._cells))
 
     @cached_property
-    def _registered(self) -> np.ndarray:
+    def registered(self) -> np.ndarray:
+        """(attempts, speakers): each one's log-likelihood per frame, whatever was said."""
         utterances = [attempt.features for attempt in self.attempts]
         return any_text_loglikes(list(self.speakers.values()), self.scorer.self_loops, utterances)
-
-    def terms(self, normalization: Settings) -> list[np.ndarray]:
-        """For each attempt, (claims, units): what each unit adds to each claim's score."""
-        kind = normalization["kind"]
-        method = {"none": self._none, "tnorm": self._tnorm, "posterior": self._posterior}
-        results = method.get(kind, self._pooled)(normalization)
-        return [terms.reshape(len(terms), -1) for terms in results]
-
-    def _none(self, settings: Settings) -> Iterator[np.ndarray]:
-        if settings["subtract_base"]:
-            return map(sc1 if self._keep_silence else sc2, self.claimed, self.base)
-        return (mean_loglike(claimed, self._keep_silence) for claimed in self.claimed)
-
-    def _tnorm(self, settings: Settings) -> Iterator[np.ndarray]:
-        rows = self.scorer.cohort_ranks < (settings["models_per_speaker"] or np.inf)
-        for claimed, cohort, base in zip(self.claimed, self.cohort, self.base, strict=True):
-            yield tnorm_terms(claimed, cohort.of(rows), base, settings["unit"], settings["nearest"])
-
-    def _posterior(self, settings: Settings) -> Iterator[np.ndarray]:
-        place = {name: i for i, name in enumerate(self.speakers)}
-        choice = settings["highest"], settings["include_claimed"], settings["combine"]
-        for attempt, claimed, row in zip(
-            self.attempts, self.claimed, self._registered, strict=True
-        ):
-            places = np.array([place[name] for name in attempt.claims])
-            yield mean_loglike(claimed, self._keep_silence) - log_denominator(row, places, *choice)
-
-    def _pooled(self, settings: Settings) -> Iterator[np.ndarray]:
-        model = self.scorer.pooled[settings["kind"], settings["gaussians"]]
-        pooled = cell_loglikes(Panel([model]), self._shared_cells)
-        for claimed, loglikes in zip(self.claimed, pooled, strict=True):
-            yield mean_loglike(claimed, self._keep_silence) - loglikes.mean(dtype=np.float64)

@@ -54,10 +54,8 @@ def order_margin(log_posteriors: np.ndarray, alignment: Alignment) -> float:
 
     An accent or a channel lowers both alike, so this holds up where the plain fit does not.
     """
-    speech, edges = (
-        log_posteriors[alignment.is_speech],
-        np.append(0, alignment.phone_frames.cumsum()),
-    )
+    speech = log_posteriors[alignment.is_speech]
+    edges = np.append(0, alignment.phone_frames.cumsum())
     states, margin = alignment.speech_states.reshape(-1, STATES_PER_PHONE), 0.0
     for phones in pieces(len(states), SHUFFLED_PHONES):
         chains = states[phones][_orders(phones.stop - phones.start)].reshape(1 + SHUFFLES, -1)
