@@ -39,11 +39,13 @@ tied-pooled-b: {extends: tied, normalization: {kind: pooled-b, gaussians: 64}}
 default: {fusion: [voice-mean, voice-level]}
 # It aligns, and judges the words.
 default-aligner:
-  features: {kind: mfcc, cepstra: 13, deltas: 2, noise_floor_db: 40, min_voiced_s: 0.06}
+  features: {kind: mfcc, cepstra: 13, deltas: 2, noise_floor_db: 40, pause_margin_s: 0.3,
+             min_voiced_s: 0.06}
   base: {kind: hmm, gaussians: 24}
 # Removing the cepstral mean removes the microphone, and with it some of the voice.
 voice-mean:
-  features: {kind: mfcc, cepstra: 24, mel_bands: 40, deltas: 1, normalize: mean, noise_floor_db: 40}
+  features: {kind: mfcc, cepstra: 24, mel_bands: 40, deltas: 1, normalize: mean, noise_floor_db: 40,
+             pause_margin_s: 0.3}
   aligner: default-aligner
   base: {kind: hmm, gaussians: 20}
   adaptation: {kind: mllr, classes: 2, min_frames: 0, prior: 400, relevance: 5}

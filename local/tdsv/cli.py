@@ -80,13 +80,16 @@ def _evaluate(args: argparse.Namespace) -> Result:
 
 
 def _validate(args: argparse.Namespace) -> Result:
-    import yaml
+    from snakemake.cli import parse_config
+    from snakemake.utils import update_config
 
-    from tdsv.recipe.config import read_config
+    from tdsv.recipe.config import read_config, typed
     from tdsv.recipe.plan import Plan
 
-    pairs = (setting.partition("=") for setting in args.config)
-    plan = Plan(read_config(args.configfile) | {key: yaml.safe_load(v) for key, _, v in pairs})
+    given: dict[str, Any] = {}
+    for layer in (*map(read_config, args.configfile), typed(parse_config(args.config))):
+        update_config(given, layer)  # as a run would
+    plan = Plan(given)
     plan.comparison()
     return Result(asdict(plan.summary), f"{plan.summary}\nNo problems found.")
 
@@ -145,7 +148,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--det", type=Path, metavar="FILE", help="draw the DET curve: .svg, .pdf or .png")
     add("--llr", action="store_true", help="scores are log-likelihood ratios: add Cllr and DCF")
     add = command("validate", _validate, "check an experiment's inputs, and summarize them")
-    add("--configfile", type=Path, required=True, metavar="FILE")
+    add("--configfile", type=Path, nargs="+", required=True, metavar="FILE")
     add("--config", nargs="+", default=[], metavar="KEY=VALUE", help="override the file's keys")
     commands.add_parser("run", help="run the recipe here; takes Snakemake's options")
     return parser

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -107,6 +108,8 @@ def test_a_bundle_is_built_without_trials(copy):
         ({"define": {"mllr": {"adaptation": {"clases": 2}}}}, "did you mean 'classes'?"),
         ({"define": {"mllr": {"base": {"gaussians": 81}}}}, "greater than the maximum of 80"),
         ({"define": {"a": {"extends": "b"}, "b": {"extends": "a"}}}, "in a circle"),
+        ({"name": 7}, "put it in quotes"),
+        ({"shards": 2.0}, "2.0 is not of type 'integer'"),
         ({"lexicon": ["absent.txt"]}, "absent.txt"),
         ({"protocol": "full"}, "has no protocol 'full'"),
     ],
@@ -134,6 +137,23 @@ def test_systems_that_the_data_cannot_serve_are_refused(copy):
     failed = copy.attempt(corpus=corpus, systems=["gmm-pooled-a", "mllr-tnorm-phone", "default"])
     for need in "in no enrolment", "at least 2 models for T-Norm", "at least 4 speakers":
         assert need in failed.stderr
+
+
+def test_an_enrolled_speaker_in_training_is_refused_since_she_would_be_her_own_cohort(copy):
+    shutil.copytree(copy.data / "main-enroll", copy.path / "own/more")
+    failed = copy.attempt(corpus=copy.config["corpus"] | {"train": ["own/train", "own/more"]})
+    assert failed.returncode and "is in `train` and in an enrolment" in failed.stderr
+
+
+def test_restating_a_kind_keeps_the_other_settings(copy):
+    copy.config["define"] = {"voice-level": {"features": {"kind": "mfcc"}}}
+    streams = copy.system("default")[1]["fusion"]
+    assert [stream["features"]["normalize"] for stream in streams] == ["mean", "level"]
+
+
+def test_numbers_within_a_config_option_stay_numbers(copy):
+    command = [*copy.command("--dry-run"), "--config", "define={mllr: {base: {gaussians: 3}}}"]
+    assert "hmm3-" in tdsv(*command[1:], cwd=copy.path).stdout
 
 
 def test_text_independent_systems_need_no_test_transcripts(copy):

@@ -64,6 +64,25 @@ def test_arrays_files_and_spellings_give_the_same_score_from_any_thread(ann):
     assert scores == pytest.approx([ann.score] * 32, abs=1e-4)
 
 
+def test_silence_around_the_phrase_changes_nothing_but_the_times(ann):
+    (samples, rate), plain = (
+        soundfile.read(ann.genuine[1]),
+        ann.verifier.verify("ann", *ann.genuine),
+    )
+    zeros, room = np.zeros(3 * rate), np.tile(samples[: rate // 10], 30)
+    for padding, tolerance in (zeros, 0.2), (room, 2):
+        padded = ann.verifier.verify(
+            "ann", ann.genuine[0], (np.r_[padding, samples, padding], rate)
+        )
+        assert padded and padded.score == pytest.approx(plain.score, abs=tolerance)
+        assert padded.words[2].start_s == pytest.approx(plain.words[2].start_s + 3, abs=0.03)
+
+
+def test_saying_more_than_the_prompt_is_rejected(ann):
+    half = " ".join(ann.genuine[0].split()[:3])
+    assert ann.verifier.verify("ann", half, ann.genuine[1]).reason == "words"
+
+
 @pytest.mark.parametrize("name", junk())
 def test_what_is_not_speech_is_never_accepted_or_enrolled(ann, name):
     recording = junk()[name], 8000

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tdsv.errors import InputError
 from tdsv.evaluation.summary import summary
-from tdsv.recipe.config import RECIPE_ROOT, shipped
+from tdsv.recipe.config import RECIPE_ROOT, shipped, typed
 from tdsv.recipe.parts import (
     base_part,
     calibration_part,
@@ -48,8 +48,9 @@ def plainly(function):
 @plainly
 def make_plan():
     # Jobs on a cluster are handed the same --configfile and --config.
-    demo = not workflow.config_settings.configfiles and "corpus" not in config
-    given = merge(shipped("conf/demo.yaml"), config) if demo else config
+    given = merge(config, typed(workflow.config_settings.config))
+    if not workflow.config_settings.configfiles:
+        given = merge(shipped("conf/demo.yaml"), given)
     return Plan(given, main_process=workflow.is_main_process)
 
 

@@ -5,7 +5,7 @@ required: [name, corpus]
 properties:
   name:
     description: Outputs go to data/<name>/ and exp/<name>/.
-    type: [string, integer]
+    type: string
     pattern: '^\w[\w.+-]*$'
   corpus: {type: object}
   corpora:

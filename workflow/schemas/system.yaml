@@ -9,12 +9,14 @@ parts:
       normalize: {enum: [mean, level, none], default: mean}
       noise_floor_db: &optional {type: [number, "null"], exclusiveMinimum: 0, default: null}
       min_voiced_s: &min_voiced_s {type: number, minimum: 0, default: 0}
+      pause_margin_s: &margin {type: [number, "null"], minimum: 0.05, default: null}
     lpcc:
       cepstra: {type: integer, minimum: 2, maximum: 64, default: 16}
       deltas: {enum: [0, 1, 2], default: 0}
       normalize: {enum: [mean, none], default: none}
       noise_floor_db: *optional
       min_voiced_s: *min_voiced_s
+      pause_margin_s: *margin
   base:
     hmm:
       gaussians: {type: integer, minimum: 1, maximum: 80, default: 40}

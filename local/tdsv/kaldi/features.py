@@ -8,6 +8,7 @@ import numpy as np
 
 from tdsv.kaldi.binding import Binding
 from tdsv.kaldi.lpc import lpc_cepstra
+from tdsv.kaldi.pauses import near_sound
 from tdsv.kaldi.voicing import voiced_s
 
 Settings = Mapping[str, Any]
@@ -21,6 +22,12 @@ ROUNDING_NOISE = 12**-0.5  # the deviation that rounding to 16 bits adds
 
 def frame_shift_s(settings: Settings) -> float:
     return FRAMES_MS[settings["kind"]][1] / 1000
+
+
+def kept_positions(samples: np.ndarray, sample_rate: int, settings: Settings) -> np.ndarray:
+    """Which samples the features are made from."""
+    margin_s = settings.get("pause_margin_s")
+    return near_sound(samples, sample_rate, margin_s) if margin_s else np.arange(len(samples))
 
 
 def is_silent(samples: np.ndarray, sample_rate: int, settings: Settings) -> bool:
@@ -83,6 +90,7 @@ def compute_features(
     binding: Binding, samples: np.ndarray, sample_rate: int, front_ends: Sequence[Settings]
 ) -> list[np.ndarray]:
     """(frames, dimensions) for each front end, from samples of full scale 1 that are not silent."""
+    samples = samples[kept_positions(samples, sample_rate, front_ends[0])]  # the same for all
     cepstra: dict[str, np.ndarray] = {}  # front ends often differ only in what follows these
     features = []
     for settings in front_ends:

@@ -42,7 +42,7 @@ class VoiceTrial(NamedTuple):
 def wrong_prompts(
     right: Transcript, others: Sequence[Transcript], rng: random.Random
 ) -> Iterator[Transcript]:
-    """Texts of the same length in other words, each word as likely as it is in `others`."""
+    """Texts of the same length in words drawn from `others`, and half of the right one."""
     vocabulary = [token for other in others for token in other if token not in right]
 
     def other_word(token: tuple[Reading, ...]) -> tuple[Reading, ...]:
@@ -52,7 +52,10 @@ def wrong_prompts(
         length = sum(len(word.pronunciations[0]) for word in token[0])
         return ((Word("", (tuple(rng.choices(range(1, len(PHONES)), k=length)),)),),)
 
-    return (tuple(map(other_word, right)) for _ in range(WRONG_PROMPTS))
+    for _ in range(WRONG_PROMPTS):
+        yield tuple(map(other_word, right))
+    if half := len(right) // 2:
+        yield rng.choice([right[:half], right[-half:]])
 
 
 def _voice_scores(

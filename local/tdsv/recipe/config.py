@@ -1,6 +1,8 @@
 """An experiment's settings: checked against the schemas, with the defaults filled in."""
 
 import difflib
+import json
+import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -14,6 +16,14 @@ from tdsv.errors import InputError
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the Snakefile, workflow/ and conf/ inside the package; a checkout, beside it.
 RECIPE_ROOT = _PACKAGE / "share" if (_PACKAGE / "share").is_dir() else _PACKAGE.parents[1]
+
+
+# JSON Schema takes 2.0 for an integer, which Python does not.
+_TYPES = jsonschema.Draft202012Validator.TYPE_CHECKER.redefine(
+    "integer", lambda _, x: type(x) is int
+)
+_Validator = jsonschema.validators.extend(jsonschema.Draft202012Validator, type_checker=_TYPES)
+_SCALAR = re.compile(r"null|true|false|-?(0|[1-9]\d*)(\.\d+)?")
 
 
 def read_yaml(path: Path) -> Any:
@@ -44,7 +54,7 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> str:
 def checked(settings: Any, schema: Mapping[str, Any], where: str) -> dict[str, Any]:
     """`settings` with the schema's defaults, or an error that lists all that is wrong."""
     problems = []
-    for error in jsonschema.Draft202012Validator(schema).iter_errors(settings):
+    for error in _Validator(schema).iter_errors(settings):
         error = jsonschema.exceptions.best_match([error])
         place = ".".join([where, *map(str, error.absolute_path)])
         if error.validator == "additionalProperties":
@@ -52,14 +62,28 @@ def checked(settings: Any, schema: Mapping[str, Any], where: str) -> dict[str, A
             extra = [key for key in error.instance if key not in known]
             problems += [f"{place}: {unknown('key', key, known)}" for key in extra]
         else:
-            problems.append(f"{place}: {error.message}")
+            is_number = error.validator_value == "string" and isinstance(
+                error.instance, int | float
+            )
+            problems.append(f"{place}: {error.message}" + ": put it in quotes" * is_number)
     if problems:
         raise InputError(*problems)
     properties = schema.get("properties", {})
     return {key: p["default"] for key, p in properties.items() if "default" in p} | dict(settings)
 
 
+def typed(override: Any) -> Any:
+    """Snakemake leaves the numbers within a --config value as text."""
+    if isinstance(override, Mapping):
+        return {key: typed(value) for key, value in override.items()}
+    if isinstance(override, list):
+        return [typed(value) for value in override]
+    is_scalar = isinstance(override, str) and _SCALAR.fullmatch(override)
+    return json.loads(override) if is_scalar else override
+
+
 def resolve_config(given: Mapping[str, Any]) -> dict[str, Any]:
+    given = {key: value for key, value in given.items() if value is not None}  # as if left out
     config = checked(given, shipped("workflow/schemas/config.yaml"), "config")
     checked(config["corpus"], shipped("workflow/schemas/corpus.yaml"), "config.corpus")
-    return config | {"name": str(config["name"])}
+    return config

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tdsv.data.summary import Summary
 from tdsv.errors import InputError
 from tdsv.recipe.cohort import calibration_folds
 from tdsv.recipe.config import resolve_config, shipped
@@ -29,7 +30,7 @@ from tdsv.recipe.parts import (
     twins,
     warped,
 )
-from tdsv.recipe.prepare import Summary, prepare
+from tdsv.recipe.prepare import prepare
 from tdsv.recipe.requirements import unmet_requirements
 from tdsv.recipe.systems import Catalogue
 
@@ -91,7 +92,7 @@ class Plan:
                 protocol = "main"
             comparison = Comparison(protocol, self.resolve(wanted["systems"]))
             if problems := unmet_requirements(
-                comparison.systems, comparison.protocol, self.summary
+                comparison.systems, comparison.protocol, self.summary, self.files.data
             ):
                 raise InputError(*problems)
             self._comparisons[study] = comparison

@@ -17,8 +17,6 @@ from tdsv.data.summary import Summary
 from tdsv.errors import InputError
 from tdsv.files import write_if_changed, write_text
 
-__all__ = ["Summary", "prepare", "validate"]
-
 KEYS = ("sample_rate", "seed", "lexicon", "allow_wav_commands", "corpora", "corpus")
 FINGERPRINT = ".fingerprint.json"
 WRITTEN = ".written.json"
@@ -42,11 +40,6 @@ def prepare(config: dict[str, Any], directory: Path) -> Summary:
             if not _is_current(directory, settings):
                 _rebuild(config, directory, settings)
     return Summary.read(directory)
-
-
-def validate(config: dict[str, Any], directory: Path) -> Summary:
-    """Check the inputs. The same work as `prepare`, so that a run afterwards need not repeat it."""
-    return prepare(config, directory)
 
 
 def _is_current(directory: Path, settings: str) -> bool:

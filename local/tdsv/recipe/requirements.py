@@ -1,7 +1,9 @@
 """What each system asks of the data, checked before anything is trained."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
+from tdsv.data.prepared import read_recordings
 from tdsv.data.summary import Summary
 from tdsv.recipe.parts import Part, streams, uses_cohort
 
@@ -11,7 +13,14 @@ MIN_TNORM_MODELS = 2
 MIN_CALIBRATION_SPEAKERS = 4
 
 
-def _needs(system: Part, protocol: str, summary: Summary) -> Iterator[str]:
+def _enrolled_in_training(data: Path, protocol: str) -> list[str]:
+    """By audio: ids are unique only within a data directory."""
+    heard = {recording.digest for recording in read_recordings(data / "train").values()}
+    enrolled = read_recordings(data / f"{protocol}-enroll")
+    return [f"{name} of speaker {r.speaker}" for name, r in enrolled.items() if r.digest in heard]
+
+
+def _needs(system: Part, protocol: str, summary: Summary, data: Path) -> Iterator[str]:
     enroll, test, cohort = (
         summary.sets.get(name, {}) for name in (f"{protocol}-enroll", f"{protocol}-test", "cohort")
     )
@@ -36,6 +45,15 @@ def _needs(system: Part, protocol: str, summary: Summary) -> Iterator[str]:
                 f"test utterances that are in no enrolment, but {len(heard)} are, such as "
                 f"{heard[0]}; set `protocol: registered` to leave them out"
             )
+        if (
+            settings.get("training_speakers")
+            and enroll
+            and (both := _enrolled_in_training(data, protocol))
+        ):
+            yield (
+                f"training speakers who are not enrolled (they join its cohort), but {both[0]} "
+                "is in `train` and in an enrolment; remove that speaker from `train`"
+            )
         if not settings.get("include_claimed", True) and enroll.get("models") == 1:
             yield "at least two enrolled models, since it leaves out the claimed one"
         used = [enroll, test, cohort] if uses_cohort(stream) else [enroll, test]
@@ -43,7 +61,9 @@ def _needs(system: Part, protocol: str, summary: Summary) -> Iterator[str]:
             yield f"a transcript or prompt for every utterance, but {missing} have none in `text`"
 
 
-def unmet_requirements(systems: Mapping[str, Part], protocol: str, summary: Summary) -> list[str]:
+def unmet_requirements(
+    systems: Mapping[str, Part], protocol: str, summary: Summary, data: Path
+) -> list[str]:
     if not summary.protocols and "default" not in systems:
         return [
             "Without `corpus.enroll` and `corpus.trials`, only the system `default` can be built."
@@ -52,6 +72,6 @@ def unmet_requirements(systems: Mapping[str, Part], protocol: str, summary: Summ
         return [f"This corpus has no protocol '{protocol}', only {', '.join(summary.protocols)}."]
     concerned: dict[str, list[str]] = {}
     for name, system in systems.items():
-        for need in dict.fromkeys(_needs(system, protocol, summary)):
+        for need in dict.fromkeys(_needs(system, protocol, summary, data)):
             concerned.setdefault(need, []).append(name)
     return [f"{', '.join(names)}: needs {need}" for need, names in concerned.items()]

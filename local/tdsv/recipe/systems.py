@@ -1,12 +1,14 @@
 """From the few lines of YAML that declare a system to all of its settings."""
 
-import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
+from itertools import chain, product
 from typing import Any
 
 from tdsv.errors import InputError
 from tdsv.recipe.config import checked, shipped, unknown
+from tdsv.recipe.parts import extra_cohort_part
 
 Settings = dict[str, Any]
 
@@ -16,7 +18,7 @@ LIST_SETTINGS = ("update", "fusion", "warps")
 
 def merge(old: Mapping[str, Any], new: Mapping[str, Any]) -> Settings:
     """`new` over `old`, key by key. A part of another kind starts afresh."""
-    if new.get("kind", old.get("kind")) != old.get("kind"):
+    if "kind" in old and new.get("kind", old["kind"]) != old["kind"]:
         return dict(new)
     result = dict(old)
     for key, value in new.items():
@@ -36,7 +38,7 @@ def _grid(settings: Mapping[str, Any]) -> Iterator[tuple[str, Settings]]:
             choices.append([(f".{key}={label}", v) for label, v in zip(labels, value, strict=True)])
         else:
             choices.append([("", value)])
-    for combination in itertools.product(*choices):
+    for combination in product(*choices):
         values = (value for _, value in combination)
         yield "".join(suffix for suffix, _ in combination), dict(zip(settings, values, strict=True))
 
@@ -51,7 +53,7 @@ class Catalogue:
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         self._config = config
-        self._declared = merge(shipped("conf/systems.yaml"), config["define"])
+        self._layers = shipped("conf/systems.yaml"), config["define"]
         self._schema = shipped("workflow/schemas/system.yaml")
         self.resolve(config["define"])  # a mistake shows even in a system that is not run
 
@@ -66,11 +68,12 @@ class Catalogue:
     def _inherited(self, name: str, within: tuple[str, ...]) -> Settings:
         if name in within:
             raise InputError(f"systems refer to each other in a circle: {', '.join(within)}")
-        if not isinstance(name, str) or name not in self._declared:
-            raise InputError(unknown("system", name, self._declared))
-        own = dict(self._declared[name])
-        parent = own.pop("extends", None)
-        return merge(self._inherited(parent, (*within, name)), own) if parent else own
+        layers = [dict(layer[name]) for layer in self._layers if name in list(layer)]
+        if not layers:
+            raise InputError(unknown("system", name, chain(*self._layers)))
+        parents = [layer.pop("extends") for layer in layers if "extends" in layer]
+        inherited = self._inherited(parents[-1], (*within, name)) if parents else {}
+        return reduce(merge, layers, inherited)
 
     def _single(self, name: str, within: tuple[str, ...]) -> Settings:
         settings, *others = self.resolve([name], within).values()
@@ -115,8 +118,10 @@ def _check(system: Settings, where: str) -> None:
     faults = {
         "`cepstra` cannot exceed `mel_bands`": features["cepstra"] > features.get("mel_bands", 99),
         "its `aligner` has no phone HMMs": phonetic and not aligner,
-        "its `aligner` must use the same kind of features, for the frames to match": aligner
-        and aligner["features"]["kind"] != features["kind"],
+        "its `aligner` needs the same `kind` of features and `pause_margin_s`": aligner
+        and any(aligner["features"][key] != features[key] for key in ("kind", "pause_margin_s")),
+        "`models_per_speaker` is for the listed cohort alone": extra_cohort_part(system)
+        and normalization.get("models_per_speaker"),
         "T-Norm by phone or state needs phones: name an `aligner`": not aligner
         and normalization.get("unit", "utterance") != "utterance",
         "the posterior sums over whole utterances, so it needs `silence: kept`": aligner
@@ -139,3 +144,5 @@ def _check_fusion(streams: list[Settings], where: str) -> None:
             raise InputError(f"{where}: fused systems must use T-Norm, and MLLR or MAP")
         if stream["normalization"]["unit"] == "utterance":
             raise InputError(f"{where}: fused systems must use T-Norm by phone or state")
+        if stream["normalization"]["models_per_speaker"]:
+            raise InputError(f"{where}: fused systems must use all of the cohort's models")

@@ -13,7 +13,7 @@ SLOPE_RIDGE, OFFSET_RIDGE = 3e-4, 1e-5
 # The words veto a trial below the ratio that all but this share of right prompts reach,
 # within these limits. Above the veto they limit the score steeply.
 VETO_SHARE, VETO_LIMITS, VETO_SLOPE = 0.015, (-2.0, 0.5), 10.0
-# However far apart the cohort's voices are, a vetoed or floored trial is never accepted.
+# However far apart the cohort's voices are, a trial at the floor is never accepted.
 MIN_THRESHOLD = -3.0
 MIN_TAIL_TRIALS = 10
 

@@ -73,7 +73,8 @@ def word_measures(log_posteriors: np.ndarray, alignment: Alignment) -> np.ndarra
     words = np.add.reduceat(phones, np.cumsum(lengths) - lengths) / lengths
     return np.array(
         [
-            aligned[has_speech].mean(),  # falls when more than the prompt is said
+            aligned[has_speech].mean(),
+            1 - alignment.is_speech.sum() / has_speech.sum(),  # speech beyond the prompt
             phones.mean(),  # falls when less is said, since a squeezed phone counts in full
             words.min(),
             order_margin(log_posteriors, alignment),

@@ -12,7 +12,7 @@ from tdsv.data.audio import conform, read_audio
 from tdsv.data.transcript import Transcript
 from tdsv.errors import InputError
 from tdsv.kaldi import aligner, kalpy_binding
-from tdsv.kaldi.features import compute_features, is_silent
+from tdsv.kaldi.features import compute_features, is_silent, kept_positions
 from tdsv.kaldi.graphs import compile_graph
 from tdsv.scoring.fusion import Heard
 from tdsv.speaker.baum_welch import aligned_statistics
@@ -96,8 +96,9 @@ class Verifier:
                 )
             models = [{name: model} for model in self._models(voiceprint)]
             (judged,) = bundle.fusion.judge(bundle.calibration, [heard], [[name]], models)
-            shift_s = bundle.fusion.shift_s
-            decision = decide(judged, self.threshold, heard.alignment, spellings, shift_s)
+            kept = kept_positions(samples, self.sample_rate, bundle.front_ends[0])
+            times_s = kept[:: int(bundle.fusion.shift_s * self.sample_rate)] / self.sample_rate
+            decision = decide(judged, self.threshold, heard.alignment, spellings, times_s)
         if explain is not None:
             from tdsv.verifier.explain import write_explanation  # Matplotlib is slow to import
 

@@ -44,7 +44,11 @@ class Decision:
 
 
 def decide(
-    judged: Judgement, threshold: float, alignment: Alignment, spellings: list[str], shift_s: float
+    judged: Judgement,
+    threshold: float,
+    alignment: Alignment,
+    spellings: list[str],
+    frame_times_s: np.ndarray,
 ) -> Decision:
     score, speaker_score = round(judged.score.item(), 6), round(judged.speaker_score.item(), 6)
     reason: Reason = "match" if score >= threshold else "voice"
@@ -58,7 +62,7 @@ def decide(
     ends = starts + alignment.phone_frames
 
     def segment(label: str, first: int, last: int) -> Segment:
-        times = (round(float(frame * shift_s), 3) for frame in (starts[first], ends[last - 1]))
+        times = (round(float(frame_times_s[frame]), 3) for frame in (starts[first], ends[last - 1]))
         contribution, fit = judged.phone_terms[0, first:last], judged.words.phones[first:last]
         return Segment(
             label, next(times), next(times), float(contribution.sum()), float(fit.mean())
