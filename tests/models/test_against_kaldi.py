@@ -139,7 +139,8 @@ def test_features_are_those_of_kaldis_programs(tmp_path, monkeypatch):
     kaldi("apply-cmvn", "ark:cmvn", "ark:raw", "ark:normalized")
     kaldi("add-deltas", "ark:normalized", output("feats"))
     settings = {"kind": "mfcc", "cepstra": 13, "mel_bands": 23, "deltas": 2, "normalize": "mean"}
+    off = {"noise_floor_db": None, "pause_margin_s": None}
     audio = soundfile.read("a.wav", dtype="float32")[0]
-    (ours,) = compute_features(kalpy_binding, audio, 8000, [settings | {"noise_floor_db": None}])
+    (ours,) = compute_features(kalpy_binding, audio, 8000, [settings | off])
     assert ours.shape == (98, 39)
     np.testing.assert_allclose(ours, read("feats")["a"], atol=0.05)  # ours are dithered

@@ -26,7 +26,7 @@ def frame_shift_s(settings: Settings) -> float:
 
 def kept_positions(samples: np.ndarray, sample_rate: int, settings: Settings) -> np.ndarray:
     """Which samples the features are made from."""
-    margin_s = settings.get("pause_margin_s")
+    margin_s = settings["pause_margin_s"]
     return near_sound(samples, sample_rate, margin_s) if margin_s else np.arange(len(samples))
 
 

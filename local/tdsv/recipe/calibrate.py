@@ -3,7 +3,7 @@
 import json
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import NamedTuple
 
@@ -19,7 +19,15 @@ from tdsv.recipe.enrollment import listed_enrolments, open_adaptation
 from tdsv.recipe.job import Job
 from tdsv.recipe.parts import Part, twins
 from tdsv.recipe.scorers import Hearing, open_fusion
-from tdsv.scoring.calibration import Calibration, combine, fit_ratio, fit_tail, fit_veto
+from tdsv.scoring.calibration import (
+    TEXT_RIDGE,
+    Calibration,
+    combine,
+    fit_ratio,
+    fit_tail,
+    fit_veto,
+    lowest,
+)
 from tdsv.scoring.fusion import Fusion, Heard, Words
 from tdsv.scoring.scorer import Batch
 from tdsv.scoring.tnorm import tnorm_terms
@@ -32,6 +40,8 @@ BATCH_CASES = 128
 # Audio is no speech when it fits worse than the cohort's by this many of their deviations.
 FIT_DEVIATIONS = 8
 
+WrongPrompts = Callable[[Transcript, Sequence[Transcript], random.Random], Iterator[Transcript]]
+
 
 class VoiceTrial(NamedTuple):
     score: float
@@ -39,10 +49,10 @@ class VoiceTrial(NamedTuple):
     words: Words
 
 
-def wrong_prompts(
+def other_words(
     right: Transcript, others: Sequence[Transcript], rng: random.Random
 ) -> Iterator[Transcript]:
-    """Texts of the same length in words drawn from `others`, and half of the right one."""
+    """Texts of the same length in words drawn from `others`."""
     vocabulary = [token for other in others for token in other if token not in right]
 
     def other_word(token: tuple[Reading, ...]) -> tuple[Reading, ...]:
@@ -54,8 +64,12 @@ def wrong_prompts(
 
     for _ in range(WRONG_PROMPTS):
         yield tuple(map(other_word, right))
+
+
+def fewer_words(right: Transcript, *_: object) -> Iterator[Transcript]:
+    """Each half of the text, as a prompt that the speaker goes beyond."""
     if half := len(right) // 2:
-        yield rng.choice([right[:half], right[-half:]])
+        yield from (right[:half], right[-half:])
 
 
 def _voice_scores(
@@ -97,7 +111,7 @@ class _Fold:
         self.words = [self.fusion.words(h.aligner_features, h.alignment) for h in self.heard]
         self.speakers = set(speakers)
 
-    def wrong_words(self) -> Iterator[Words]:
+    def wrong_words(self, wrong_prompts: WrongPrompts) -> Iterator[Words]:
         path = self.job.files.kaldi_model(self.streams[0]["aligner"])
         model = self.job.binding.Model(path.read_bytes())
         for case, heard in zip(self.cases, self.heard, strict=True):
@@ -156,25 +170,27 @@ def _arrays(words: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
 def calibrate(job: Job) -> None:
     voices: list[VoiceTrial] = []
     right: list[Words] = []
-    wrong: list[Words] = []
+    wrong: dict[WrongPrompts, list[Words]] = {other_words: [], fewer_words: []}
     for twin, held_out in zip(twins(job.part), job.part["folds"], strict=True):
         fold = _Fold(job, twin, held_out["speakers"])
         voices += fold.voice_trials()
         right += fold.words
-        wrong += fold.wrong_words()
+        for prompts, found in wrong.items():
+            found += fold.wrong_words(prompts)
     is_target = np.array([trial.is_target for trial in voices])
-    if is_target.all() or not is_target.any() or not wrong:
+    if is_target.all() or not is_target.any() or not wrong[other_words]:
         raise InputError(
             "The cohort gives too few trials to calibrate on: give its speakers more utterances, "
             "with their correct transcripts."
         )
 
-    text = fit_ratio(*_arrays(right + wrong), np.arange(len(right + wrong)) < len(right))
-    veto = fit_veto(text(*_arrays(right)))
+    both = [right + found for found in wrong.values() if found]
+    text = [fit_ratio(*_arrays(t), np.arange(len(t)) < len(right), TEXT_RIDGE) for t in both]
+    veto = fit_veto(lowest(text, *_arrays(right)))
     scores = np.array([[trial.score] for trial in voices])
     measures, speech_s = _arrays([trial.words for trial in voices])
     speaker = fit_ratio(scores, speech_s, is_target)
-    combined = combine(speaker(scores, speech_s), text(measures, speech_s), veto)
+    combined = combine(speaker(scores, speech_s), lowest(text, measures, speech_s), veto)
     fits = np.array([words.fit for words in right])
     lowest_fit = float(fits.mean() - FIT_DEVIATIONS * fits.std())
     calibration = Calibration(speaker, text, veto, lowest_fit, *fit_tail(combined[~is_target]))

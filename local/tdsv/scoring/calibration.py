@@ -9,7 +9,8 @@ import numpy as np
 FLOOR = -10.0  # the lowest score, and that of a trial which cannot be scored
 # With this much speech, a measure has half the weight that it has in a long utterance.
 HALF_WEIGHT_S = 0.5
-SLOPE_RIDGE, OFFSET_RIDGE = 3e-4, 1e-5
+# The words have several measures that move together, and need the firmer hand.
+VOICE_RIDGE, TEXT_RIDGE, OFFSET_RIDGE = 3e-4, 1e-3, 1e-5
 # The words veto a trial below the ratio that all but this share of right prompts reach,
 # within these limits. Above the veto they limit the score steeply.
 VETO_SHARE, VETO_LIMITS, VETO_SLOPE = 0.015, (-2.0, 0.5), 10.0
@@ -47,7 +48,9 @@ class Ratio:
         return _design(measures, known_s) @ self.weights * shrink
 
 
-def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -> Ratio:
+def fit_ratio(
+    measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray, ridge: float = VOICE_RIDGE
+) -> Ratio:
     """Logistic regression in which both classes count alike.
 
     Labels are softened as in Platt's method, so that a cohort which is told apart without error
@@ -59,7 +62,7 @@ def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -
     class_size = np.where(is_true, is_true.sum(), (~is_true).sum())
     doubt = 1 / (class_size + 2)
     labels, share = np.where(is_true, 1 - doubt, doubt), 0.5 / class_size
-    penalty = np.diag([*[SLOPE_RIDGE] * len(mean), OFFSET_RIDGE, OFFSET_RIDGE])
+    penalty = np.diag([*[ridge] * len(mean), OFFSET_RIDGE, OFFSET_RIDGE])
     weights = np.zeros(rows.shape[1])
     for _ in range(50):  # Newton's method
         posterior = 0.5 + 0.5 * np.tanh(rows @ weights / 2)
@@ -69,6 +72,11 @@ def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -
     slopes = weights[:-2] / deviation
     unscaled = np.append(slopes, [weights[-2] - slopes @ mean, weights[-1]])
     return Ratio(unscaled.tolist(), shortest_s, longest_s)
+
+
+def lowest(ratios: list[Ratio], measures: np.ndarray, speech_s: np.ndarray | float) -> np.ndarray:
+    """The words are only as sure as against their likeliest alternative."""
+    return np.min([ratio(measures, speech_s) for ratio in ratios], axis=0)
 
 
 def fit_veto(right_text_ratios: np.ndarray) -> float:
@@ -89,7 +97,7 @@ def fit_tail(impostor_scores: np.ndarray) -> tuple[list[float], list[float]]:
 @dataclass(frozen=True)
 class Calibration:
     speaker: Ratio
-    text: Ratio
+    text: list[Ratio]  # one against each way of being wrong
     veto: float
     lowest_fit: float  # audio that the aligner's models explain worse than this is not speech
     rates: list[float]
@@ -97,8 +105,8 @@ class Calibration:
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Calibration":
-        ratios: dict[str, Any] = {name: Ratio(**stored[name]) for name in ("speaker", "text")}
-        return cls(**{**stored, **ratios})
+        text = [Ratio(**ratio) for ratio in stored["text"]]
+        return cls(**{**stored, "speaker": Ratio(**stored["speaker"]), "text": text})
 
     def threshold(self, false_accept_percent: float) -> float:
         """Below the measured rates, by the bound P(LLR > t | impostor) < e^-t."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.features import frame_shift_s
-from tdsv.scoring.calibration import Calibration, combine
+from tdsv.scoring.calibration import Calibration, combine, lowest
 from tdsv.scoring.normalizations import normalize
 from tdsv.scoring.scorer import Attempt, Batch, Scorer
 from tdsv.scoring.tnorm import by_phone
@@ -39,7 +39,7 @@ class Words:
     fit: float  # per frame of speech, the log-likelihood of the best state
 
     def ratio(self, calibration: Calibration) -> float:
-        return calibration.text(self.measures[None], self.speech_s).item()
+        return lowest(calibration.text, self.measures[None], self.speech_s).item()
 
     def is_speech(self, calibration: Calibration) -> bool:
         return self.speech_s >= MIN_SPEECH_S and self.fit >= calibration.lowest_fit

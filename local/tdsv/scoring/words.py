@@ -79,7 +79,6 @@ def word_measures(log_posteriors: np.ndarray, alignment: Alignment) -> np.ndarra
             words.min(),
             order_margin(log_posteriors, alignment),
             (alignment.speech_frames > 1).mean(),  # missing phones are rushed through
-            np.log(alignment.phone_frames.mean()),
             log_posteriors[has_speech, STATES_PER_PHONE:].mean(),  # what any state would get
         ]
     )
