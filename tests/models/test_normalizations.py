@@ -12,7 +12,15 @@ from scipy.stats import norm
 
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.graphs import states_of
-from tdsv.scoring.calibration import FLOOR, MIN_THRESHOLD, Calibration, combine, fit_ratio, fit_tail
+from tdsv.scoring.calibration import (
+    FLOOR,
+    MIN_THRESHOLD,
+    Calibration,
+    allowance,
+    combine,
+    fit_ratio,
+    fit_tail,
+)
 from tdsv.scoring.normalizations import normalize
 from tdsv.scoring.scorer import Attempt, Batch, Scorer
 from tdsv.scoring.tnorm import nearest_weights
@@ -168,7 +176,7 @@ def test_calibration_finds_the_ratio_of_two_gaussians_and_a_threshold_for_any_ra
     )  # ridge
     assert 0 < ratio(np.array([[3]]), 0.2) < 2 < ratio(np.array([[3]]), 60.0) < 5
 
-    calibration = Calibration(ratio, [ratio], 0, 0, *fit_tail(ratio(scores[~is_true], 2.0)))
+    calibration = Calibration(ratio, [ratio], 0, 0, 0, *fit_tail(ratio(scores[~is_true], 2.0)))
     assert calibration.threshold(1) == pytest.approx(3 * norm.isf(0.01) - 4.5, abs=0.2)
     assert calibration.threshold(1e-4) > calibration.threshold(0.01) > calibration.threshold(1)
     assert calibration.threshold(99.9) == MIN_THRESHOLD > FLOOR
@@ -181,6 +189,11 @@ def test_a_cohort_that_is_told_apart_perfectly_gives_finite_ratios():
     assert (np.sign(ratios) == np.sign(scores[:, 0])).all() and np.abs(ratios).max() < 10
 
 
+def test_only_a_speaker_whose_enrolment_mostly_fits_badly_gets_an_allowance():
+    assert allowance(np.array([1.0, 2, 3]), usual=6) == 2
+    assert allowance(np.array([-9.0, 7, 8]), usual=6) == 0
+
+
 def test_no_voice_makes_up_for_wrong_words():
-    assert combine(np.array([50.0, -3.0]), 8.0, 0.5).tolist() == [50, -3]
-    assert combine(np.array([50.0]), -1.0, 0.5) == FLOOR
+    assert combine(np.array([50.0, -3.0]), 8.0, 0.5).tolist() == [37.5, -3]
+    assert combine(np.array([50.0]), -1.5, 0.5) == FLOOR

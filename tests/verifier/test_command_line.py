@@ -1,8 +1,11 @@
 import json
+import resource
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import soundfile
 
 from running import tdsv
 
@@ -30,6 +33,20 @@ def test_a_prompt_that_cannot_align_is_rejected_quietly_and_can_still_be_explain
         assert (done.returncode, done.stderr) == (status, "")
         assert picture.read_bytes().startswith(b"\x89PNG")
     assert done.stdout.startswith("rejected (words)")
+
+
+def test_input_past_the_limits_is_refused_within_a_small_budget(ann, tmp_path):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+    with soundfile.SoundFile(tmp_path / "long.flac", "w", 8000, 1) as file:
+        for _ in range(10):  # hours, which would not fit under the cap
+            file.write(np.zeros(8000 * 3600, np.int16))
+    attempts = {"600": ("one", tmp_path / "long.flac"), "1,000": ("one " * 30_000, ann.genuine[1])}
+    for limit, attempt in attempts.items():
+        done = tdsv("verify", *ann.options, "ann", "--say", *attempt, preexec_fn=cap)
+        assert done.returncode == 2 and limit in done.stderr
 
 
 def test_list_and_delete(ann):

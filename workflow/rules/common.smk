@@ -14,6 +14,7 @@ from tdsv.recipe.parts import (
     calibration_part,
     extra_cohort_part,
     gmm_part,
+    key,
     pooled_part,
     speakers_part,
     streams,
@@ -79,8 +80,7 @@ wildcard_constraints:
 @plainly
 def prepared(set_name, *names):
     """Files of data/<name>, which the first call checks and brings up to date."""
-    plan.summary
-    return [files.data / set_name / name for name in names]
+    return [plan.prepared() / set_name / name for name in names]
 
 
 @plainly
@@ -88,8 +88,8 @@ def set_names():
     return list(plan.summary.sets)
 
 
+@plainly
 def all_shards(path, of, set_name):
-    prepared(set_name)
     return [path(of, set_name, shard) for shard in plan.shards(set_name)]
 
 
@@ -154,6 +154,7 @@ def scoring_inputs(wildcards):
         inputs += scorer_inputs(system)
         if "fusion" in system:
             inputs += [files.calibration(system)]
+            inputs += [files.allowances(system, wildcards.protocol, s) for s in plan.shards(enroll)]
         for stream in streams(system):
             inputs += speech(stream, test, wildcards.shard)
             inputs += speaker_shards(stream, enroll)
@@ -223,6 +224,12 @@ def final_outputs(wildcards):
         "provenance.json": True,
     }
     return [files.data / "lang" / "L.fst", *(files.exp / name for name in wanted if wanted[name])]
+
+
+def training_threads(wildcards):
+    """Models that are trained side by side use the cores better than one at a time does."""
+    models = {key(base_part(stream)) for stream, _ in sets_in_use("train")}
+    return max(1, min(8, workflow.cores // len(models)))
 
 
 def memory_mb(set_name, mb_per_hour):

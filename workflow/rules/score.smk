@@ -26,6 +26,32 @@ rule calibrate:
         STAGE
 
 
+rule allowances:
+    """For a shard of models, how much their accents lower the check of the words."""
+    input:
+        lambda w: prepared(f"{w.protocol}-enroll", "models"),
+        lambda w: speech(part(w)["fusion"][0], f"{w.protocol}-enroll"),
+        files.calibration("{part}"),
+        lambda w: scorer_inputs(part(w)),
+    output:
+        files.allowances("{part}", "{protocol}", "{shard}"),
+    log:
+        files.log("score/{part}.{protocol}-allowances.{shard}"),
+    params:
+        stage="allowances.write_allowances",
+        job=lambda w: plan.job(
+            f"{w.protocol}-enroll", "cohort", part=part(w), protocol=w.protocol, shard=w.shard
+        ),
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=20,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE
+
+
 rule score_shard:
     """Score a shard of test utterances, for all systems that share their likelihoods."""
     input:

@@ -41,7 +41,7 @@ rule train_base:
     params:
         stage="acoustic.train",
         job=lambda w: plan.job("train", part=part(w), kaldi=True),
-    threads: 8
+    threads: training_threads
     resources:
         mem_mb=memory_mb("train", 250),
         runtime=60,

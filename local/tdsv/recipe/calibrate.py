@@ -22,13 +22,14 @@ from tdsv.recipe.scorers import Hearing, open_fusion
 from tdsv.scoring.calibration import (
     TEXT_RIDGE,
     Calibration,
+    allowance,
     combine,
     fit_ratio,
     fit_tail,
     fit_veto,
     lowest,
 )
-from tdsv.scoring.fusion import Fusion, Heard, Words
+from tdsv.scoring.fusion import Fusion, Heard, Words, stacked
 from tdsv.scoring.scorer import Batch
 from tdsv.scoring.tnorm import tnorm_terms
 from tdsv.speaker.mixtures import Mixtures, pieces
@@ -109,6 +110,7 @@ class _Fold:
         ]
         self.heard: list[Heard] = [hearing.heard(case) for case in self.cases]
         self.words = [self.fusion.words(h.aligner_features, h.alignment) for h in self.heard]
+        self.tested = [self.recordings[case.utterance].speaker for case in self.cases]
         self.speakers = set(speakers)
 
     def wrong_words(self, wrong_prompts: WrongPrompts) -> Iterator[Words]:
@@ -136,8 +138,7 @@ class _Fold:
         speaker_of = {name: enrolment.speaker for name, enrolment in listed.items()}
         impostors = self.rng.sample(list(listed), min(len(listed), IMPOSTOR_MODELS))
         claims = []
-        for case in self.cases:
-            speaker = self.recordings[case.utterance].speaker
+        for case, speaker in zip(self.cases, self.tested, strict=True):
             own = [name for name in listed if speaker_of[name] == speaker]
             targets = [name for name in own if case.utterance not in listed[name].utterances]
             rest = [u for u in listed[own[0]].utterances if u != case.utterance]
@@ -154,7 +155,7 @@ class _Fold:
 
     def voice_trials(self) -> Iterator[VoiceTrial]:
         claims, speaker_of, models = self._claims()
-        tested = [self.recordings[case.utterance].speaker for case in self.cases]
+        tested = self.tested
         for some in pieces(len(tested), BATCH_CASES):
             batches = self.fusion.batches(self.heard[some], claims[some], models)
             streams = [list(_voice_scores(batch, tested[some], speaker_of)) for batch in batches]
@@ -163,18 +164,25 @@ class _Fold:
                     yield VoiceTrial(score, speaker_of[name] == tested[case], self.words[case])
 
 
-def _arrays(words: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
-    return np.array([w.measures for w in words]), np.array([w.speech_s for w in words])
+def _with_allowances(ratios: np.ndarray, speakers: np.ndarray) -> np.ndarray:
+    """As if each utterance's speaker had enrolled on her other ones."""
+    result = ratios.copy()
+    for i, speaker in enumerate(speakers):
+        if len(others := np.delete(ratios, i)[np.delete(speakers, i) == speaker]):
+            result[i] += allowance(others, ratios.mean())
+    return result
 
 
 def calibrate(job: Job) -> None:
     voices: list[VoiceTrial] = []
     right: list[Words] = []
+    speakers: list[str] = []
     wrong: dict[WrongPrompts, list[Words]] = {other_words: [], fewer_words: []}
     for twin, held_out in zip(twins(job.part), job.part["folds"], strict=True):
         fold = _Fold(job, twin, held_out["speakers"])
         voices += fold.voice_trials()
         right += fold.words
+        speakers += fold.tested
         for prompts, found in wrong.items():
             found += fold.wrong_words(prompts)
     is_target = np.array([trial.is_target for trial in voices])
@@ -185,13 +193,16 @@ def calibrate(job: Job) -> None:
         )
 
     both = [right + found for found in wrong.values() if found]
-    text = [fit_ratio(*_arrays(t), np.arange(len(t)) < len(right), TEXT_RIDGE) for t in both]
-    veto = fit_veto(lowest(text, *_arrays(right)))
+    text = [fit_ratio(*stacked(t), np.arange(len(t)) < len(right), TEXT_RIDGE) for t in both]
+    ratios = lowest(text, *stacked(right))
+    veto = fit_veto(_with_allowances(ratios, np.array(speakers)))
     scores = np.array([[trial.score] for trial in voices])
-    measures, speech_s = _arrays([trial.words for trial in voices])
+    measures, speech_s = stacked([trial.words for trial in voices])
     speaker = fit_ratio(scores, speech_s, is_target)
     combined = combine(speaker(scores, speech_s), lowest(text, measures, speech_s), veto)
     fits = np.array([words.fit for words in right])
     lowest_fit = float(fits.mean() - FIT_DEVIATIONS * fits.std())
-    calibration = Calibration(speaker, text, veto, lowest_fit, *fit_tail(combined[~is_target]))
+    calibration = Calibration(
+        speaker, text, ratios.mean(), veto, lowest_fit, *fit_tail(combined[~is_target])
+    )
     write_text(job.files.calibration(job.part), json.dumps(asdict(calibration), indent=1))

@@ -57,7 +57,7 @@ class Plan:
         self.studies: dict[str, dict] = shipped("conf/studies.yaml")
         self._main_process = main_process
         self._catalogue = Catalogue(self.config)
-        self._catalogue.resolve(self.config["systems"])
+        self._catalogue.resolve(self.config["systems"])  # a mistake shows before any audio is read
         self._comparisons: dict[str, Comparison] = {}
         self._parts: dict[str, Part] = {}
 
@@ -72,6 +72,11 @@ class Plan:
             return Summary.read(self.files.data)
         self._lock()
         return prepare(self.config, self.files.data)
+
+    def prepared(self) -> Path:
+        """data/<name>, once it is up to date."""
+        _ = self.summary
+        return self.files.data
 
     def _lock(self) -> None:
         """One run at a time. Unlike Snakemake's lock, this one ends with a killed process."""
@@ -100,10 +105,10 @@ class Plan:
 
     def resolve(self, names: list[str]) -> dict[str, Part]:
         """Complete settings by name. A fusion's include the calibration folds of this cohort."""
-        systems, _ = self._catalogue.resolve(names), self.summary  # the folds read prepared files
+        systems = self._catalogue.resolve(names)
         for system in systems.values():
             if "fusion" in system:
-                system["folds"] = calibration_folds(self.files.data, system["hold_out"])
+                system["folds"] = calibration_folds(self.prepared(), system["hold_out"])
         return systems
 
     def part(self, name: str) -> Part:

@@ -13,7 +13,9 @@ HALF_WEIGHT_S = 0.5
 VOICE_RIDGE, TEXT_RIDGE, OFFSET_RIDGE = 3e-4, 1e-3, 1e-5
 # The words veto a trial below the ratio that all but this share of right prompts reach,
 # within these limits. Above the veto they limit the score steeply.
-VETO_SHARE, VETO_LIMITS, VETO_SLOPE = 0.015, (-2.0, 0.5), 10.0
+VETO_SHARE, VETO_LIMITS, VETO_SLOPE = 0.015, (-2.0, 0.5), 5.0
+# A speaker whose enrolment fits its words worse than is usual is allowed this share of the gap.
+ALLOWANCE_SHARE = 0.5
 # However far apart the cohort's voices are, a trial at the floor is never accepted.
 MIN_THRESHOLD = -3.0
 MIN_TAIL_TRIALS = 10
@@ -79,6 +81,11 @@ def lowest(ratios: list[Ratio], measures: np.ndarray, speech_s: np.ndarray | flo
     return np.min([ratio(measures, speech_s) for ratio in ratios], axis=0)
 
 
+def allowance(enrolment_ratios: np.ndarray, usual: float) -> float:
+    """What is added to a speaker's text ratios. Without it, a strong accent would lock her out."""
+    return ALLOWANCE_SHARE * max(0.0, usual - float(np.median(enrolment_ratios)))
+
+
 def fit_veto(right_text_ratios: np.ndarray) -> float:
     return float(np.clip(np.quantile(right_text_ratios, VETO_SHARE), *VETO_LIMITS))
 
@@ -98,6 +105,7 @@ def fit_tail(impostor_scores: np.ndarray) -> tuple[list[float], list[float]]:
 class Calibration:
     speaker: Ratio
     text: list[Ratio]  # one against each way of being wrong
+    usual_text: float  # the mean ratio of right prompts
     veto: float
     lowest_fit: float  # audio that the aligner's models explain worse than this is not speech
     rates: list[float]
@@ -107,6 +115,10 @@ class Calibration:
     def from_dict(cls, stored: Mapping[str, Any]) -> "Calibration":
         text = [Ratio(**ratio) for ratio in stored["text"]]
         return cls(**{**stored, "speaker": Ratio(**stored["speaker"]), "text": text})
+
+    def allowance(self, measures: np.ndarray, speech_s: np.ndarray) -> float:
+        """For a speaker whose enrolment utterances have these word measures."""
+        return allowance(lowest(self.text, measures, speech_s), self.usual_text)
 
     def threshold(self, false_accept_percent: float) -> float:
         """Below the measured rates, by the bound P(LLR > t | impostor) < e^-t."""

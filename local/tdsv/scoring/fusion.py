@@ -45,17 +45,22 @@ class Words:
         return self.speech_s >= MIN_SPEECH_S and self.fit >= calibration.lowest_fit
 
 
+def stacked(words: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
+    """Several utterances' measures and seconds of speech."""
+    return np.array([w.measures for w in words]), np.array([w.speech_s for w in words])
+
+
 @dataclass(frozen=True)
 class Judgement:
     """One utterance and prompt, for each claim. Scores are natural-log likelihood ratios."""
 
     score: np.ndarray  # (claims,)
     speaker_score: np.ndarray  # (claims,)
-    text_score: float
+    text_score: np.ndarray  # (claims,)
     phone_terms: np.ndarray  # (claims, phones), which add up to the speaker score
     words: Words
     has_speech: bool
-    vetoed: bool  # by the words
+    vetoed: np.ndarray  # (claims,) by the words
 
 
 @dataclass(frozen=True)
@@ -94,17 +99,19 @@ class Fusion:
         heard: Sequence[Heard],
         claims: Sequence[Sequence[str]],
         speakers: Sequence[Mapping[str, Mixtures]],
+        allowances: Mapping[str, float],
     ) -> Iterator[Judgement]:
         batches = self.batches(heard, claims, speakers)
         terms = [normalize(batch, batch.scorer.settings["normalization"]) for batch in batches]
-        for one, *stream_terms in zip(heard, *terms, strict=True):
+        for one, names, *stream_terms in zip(heard, claims, *terms, strict=True):
             frames = one.alignment.phone_frames
             voice = np.mean([by_phone(t, len(frames)) for t in stream_terms], axis=0)
             words = self.words(one.aligner_features, one.alignment)
             offset, at_one = calibration.speaker(np.array([[0], [1]]), words.speech_s)
             phone_terms = (at_one - offset) * voice + offset * frames / frames.sum()
             speaker = phone_terms.sum(1)
-            text, has_speech = words.ratio(calibration), words.is_speech(calibration)
+            text = words.ratio(calibration) + np.array([allowances[name] for name in names])
+            has_speech = words.is_speech(calibration)
             score = combine(speaker, text if has_speech else -np.inf, calibration.veto)
             yield Judgement(
                 score, speaker, text, phone_terms, words, has_speech, text < calibration.veto

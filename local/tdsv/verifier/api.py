@@ -14,7 +14,7 @@ from tdsv.errors import InputError
 from tdsv.kaldi import aligner, kalpy_binding
 from tdsv.kaldi.features import compute_features, is_silent, kept_positions
 from tdsv.kaldi.graphs import compile_graph
-from tdsv.scoring.fusion import Heard
+from tdsv.scoring.fusion import Heard, Words, stacked
 from tdsv.speaker.baum_welch import aligned_statistics
 from tdsv.speaker.mixtures import Mixtures
 from tdsv.verifier import replay
@@ -27,7 +27,7 @@ Recording = PathLike | tuple[ArrayLike, int]  # a file, or samples and their rat
 
 MIN_ENROLLMENT_S = 2.0
 # Enrolment refuses words that are clearly wrong; verification must be sure that they are right.
-ENROLLMENT_VETO = -1.0
+ENROLLMENT_LENIENCE = 1.0
 _REFUSALS = {
     "too little speech": "holds no speech, or too little: record it again",
     "words": "does not match its text: correct the text, or record it again",
@@ -95,7 +95,11 @@ class Verifier:
                     "ask for a new recording."
                 )
             models = [{name: model} for model in self._models(voiceprint)]
-            (judged,) = bundle.fusion.judge(bundle.calibration, [heard], [[name]], models)
+            words = voiceprint.arrays["words"]
+            allowances = {name: bundle.calibration.allowance(words[:, :-1], words[:, -1])}
+            (judged,) = bundle.fusion.judge(
+                bundle.calibration, [heard], [[name]], models, allowances
+            )
             kept = kept_positions(samples, self.sample_rate, bundle.front_ends[0])
             times_s = kept[:: int(bundle.fusion.shift_s * self.sample_rate)] / self.sample_rate
             decision = decide(judged, self.threshold, heard.alignment, spellings, times_s)
@@ -126,13 +130,14 @@ class Verifier:
 
     def _hear_enrolment(
         self, recordings: Iterable[tuple[str, Recording]]
-    ) -> list[tuple[str, Heard, float]]:
-        """Each recording's label, alignment and seconds of speech; or an error about all faults."""
+    ) -> list[tuple[str, Heard, Words]]:
+        """Each recording's label, features and measures; or an error about all faults."""
         bundle, pairs = self._bundle, list(recordings)
         if not pairs:
             raise InputError("Enrolment needs at least one recording with its text.")
         if unknown := [word for text, _ in pairs for word in bundle.lexicon.unknown(text)]:
             bundle.lexicon.pronounce(" ".join(unknown))  # raises one error that lists them all
+        bar = min(bundle.calibration.veto, 0) - ENROLLMENT_LENIENCE
         result, problems = [], list[str]()
         for number, (text, recording) in enumerate(pairs, 1):
             label = _label(recording, f"Recording {number}")
@@ -143,12 +148,10 @@ class Verifier:
                 continue
             if not isinstance(found, str):
                 words = bundle.fusion.words(found[0].aligner_features, found[0].alignment)
-                result.append((label, found[0], words.speech_s))
+                result.append((label, found[0], words))
                 if not words.is_speech(bundle.calibration):
                     found = "too little speech"
-                elif words.ratio(bundle.calibration) < min(
-                    bundle.calibration.veto, ENROLLMENT_VETO
-                ):
+                elif words.ratio(bundle.calibration) < bar:
                     found = "words"
             if isinstance(found, str):
                 problems.append(f'{label} ("{text}") {_REFUSALS[found]}.')
@@ -156,7 +159,7 @@ class Verifier:
             raise InputError(*problems)
         return result
 
-    def _extended(self, old: Voiceprint, new: Sequence[tuple[str, Heard, float]]) -> Voiceprint:
+    def _extended(self, old: Voiceprint, new: Sequence[tuple[str, Heard, Words]]) -> Voiceprint:
         sketches = list(old.arrays.get("sketches", ()))
         for label, heard, _ in new:
             if sketches and replay.is_copy(np.array(sketches), self._cepstra(heard)):
@@ -164,7 +167,9 @@ class Verifier:
                     f"{label} is in this voiceprint already: give each recording once."
                 )
             sketches.append(replay.sketch(self._cepstra(heard), heard.alignment))
-        arrays = {"sketches": np.array(sketches)}
+        # For each recording its word measures, then its seconds of speech.
+        words = [*old.arrays.get("words", ()), *np.column_stack(stacked([w for _, _, w in new]))]
+        arrays = {"sketches": np.array(sketches), "words": np.array(words)}
         for k, adaptation in enumerate(self._bundle.adaptations):
             utterances = [(heard.stream_features[k], heard.alignment) for _, heard, _ in new]
             statistics = aligned_statistics(adaptation.base, utterances)
@@ -172,7 +177,7 @@ class Verifier:
             model = adaptation.from_statistics(statistics)
             arrays[f"statistics{k}"] = statistics
             arrays |= {f"model{k}.weights": model.weights, f"model{k}.means": model.means}
-        speech_s = old.speech_s + sum(seconds for _, _, seconds in new)
+        speech_s = float(arrays["words"][:, -1].sum())
         return replace(old, arrays=arrays, speech_s=speech_s, recordings=len(sketches))
 
     def _models(self, voiceprint: Voiceprint) -> list[Mixtures]:
@@ -183,7 +188,7 @@ class Verifier:
         ]
 
     def _read(self, name: str, kind: str) -> Voiceprint:
-        voiceprint = self.store.read(name, (kind, "sketches"))
+        voiceprint = self.store.read(name, (kind, "sketches", "words"))
         if voiceprint.models != self._bundle.manifest["models"]:
             raise InputError(
                 f"'{name}' was enrolled with another bundle (models {voiceprint.models}, not "

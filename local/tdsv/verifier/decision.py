@@ -54,7 +54,7 @@ def decide(
     reason: Reason = "match" if score >= threshold else "voice"
     if not judged.has_speech:
         reason = "too little speech"
-    elif score < threshold and (judged.vetoed or speaker_score >= threshold):
+    elif score < threshold and (judged.vetoed.item() or speaker_score >= threshold):
         reason = "words"
 
     starts = alignment.segment_starts[alignment.segment_states >= STATES_PER_PHONE]
@@ -70,7 +70,14 @@ def decide(
 
     edges = np.append(0, alignment.word_lengths.cumsum())
     return Decision(
-        *(reason == "match", reason, threshold, score, speaker_score, round(judged.text_score, 6)),
+        *(
+            reason == "match",
+            reason,
+            threshold,
+            score,
+            speaker_score,
+            round(judged.text_score.item(), 6),
+        ),
         speech_s=round(judged.words.speech_s, 2),
         words=tuple(map(segment, spellings, edges, edges[1:])),
         phones=tuple(segment(PHONES[p], i, i + 1) for i, p in enumerate(alignment.speech_phones)),
