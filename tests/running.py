@@ -1,5 +1,6 @@
 """Running the product as its users do."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -83,7 +84,12 @@ class Workdir:
 
     def copy(self, path):
         """With the results so far. Inputs in `own/` are copied too, and audio is shared."""
-        shutil.copytree(self.path, path)
+
+        def share_if_large(source, target):  # the recipe replaces files, and never edits one
+            large = Path(source).suffix in (".ark", ".npy", ".npz")
+            (os.link if large else shutil.copy2)(source, target)
+
+        shutil.copytree(self.path, path, copy_function=share_if_large)
         return Workdir(path, dict(self.config))
 
     def recordings(self):

@@ -6,6 +6,7 @@ used, because the main environment imports this file for `send` and `receive`.
 
 from __future__ import annotations
 
+import ctypes
 import pickle
 import sys
 from operator import attrgetter
@@ -116,6 +117,10 @@ class Worker:
 
 
 def serve() -> None:
+    # Kaldi splits Gaussians with C's rand(), from which loading kalpy draws four times.
+    # Doing the same here lets both bindings split alike.
+    for _ in range(4):
+        ctypes.CDLL(None).rand()
     worker = Worker()
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         function, arguments = receive(sys.stdin.buffer)
