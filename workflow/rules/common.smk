@@ -237,6 +237,11 @@ def memory_mb(set_name, mb_per_hour):
     return lambda wildcards: 500 + int(plan.hours(set_name.format(**wildcards)) * mb_per_hour)
 
 
+def models_memory_mb(wildcards, input):
+    """For a job that may come to read all of its speaker models."""
+    return 800 + int(input.size_mb)
+
+
 def trials_memory_mb(wildcards, input):
     return 700 + int(8 * input.size_mb)
 

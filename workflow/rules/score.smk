@@ -18,7 +18,7 @@ rule calibrate:
         job=lambda w: plan.job("cohort", part=part(w), kaldi=True),
     threads: 1
     resources:
-        mem_mb=1500,
+        mem_mb=models_memory_mb,
         runtime=20,
     conda:
         ENVIRONMENT
@@ -71,7 +71,7 @@ rule score_shard:
         ),
     threads: 1
     resources:
-        mem_mb=1500,
+        mem_mb=models_memory_mb,
         runtime=60,
     conda:
         ENVIRONMENT

@@ -1,5 +1,6 @@
 """Run one stage for a Snakemake rule: python -m tdsv.recipe module.function JSON THREADS LOG."""
 
+import ctypes
 import importlib
 import inspect
 import json
@@ -14,6 +15,7 @@ from pathlib import Path
 from tdsv.errors import InputError
 
 PROGRESS_INTERVAL_S = 8
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def call(stage: str, arguments: dict, threads: int) -> None:
@@ -39,9 +41,17 @@ def _now_and_then() -> Callable[[logging.LogRecord], bool]:
     return is_due
 
 
+def _keep_freed_memory() -> None:
+    """glibc hands large temporary arrays back at once, and each new one then faults in afresh."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_TRIM_THRESHOLD, 128 << 20)
+        mallopt(M_MMAP_THRESHOLD, 32 << 20)
+
+
 def main(stage: str, arguments: str, threads: str, log_path: str) -> int:
     # Stages use their threads themselves, and results must not depend on the core count.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    _keep_freed_memory()
     log = Path(log_path)
     with os.fdopen(os.dup(2), "w") as terminal, log.open("w") as log_file:
         for descriptor in 1, 2:  # Kaldi and FFmpeg write to the descriptors themselves

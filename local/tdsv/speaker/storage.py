@@ -29,17 +29,19 @@ def write_speakers(
     """A record for each model: its name, its speaker, and the arrays that differ from the base."""
     text = f"U{max(map(len, [*speakers, *speakers.values()]), default=1)}"
     labels: list[tuple] = [("name", text), ("speaker", text)]
-    records = np.zeros(0, labels)
-    for row, (label, model) in enumerate(zip(speakers.items(), models, strict=True)):
-        arrays = {f.name: getattr(model, f.name) for f in fields(model)}
-        if not row:
-            # MLLR hands back the means even when it adapts none, so all records are alike.
-            changed = [key for key, array in arrays.items() if array is not getattr(base, key)]
-            layout = [(key, np.float32, arrays[key].shape) for key in changed]
-            records = np.empty(len(speakers), labels + layout)
-        records[row] = (*label, *(arrays[key] for key in changed))
     with atomic(path) as file:
-        np.save(file, records)
+        if not speakers:
+            np.save(file, np.zeros(0, labels))
+        for row, (label, model) in enumerate(zip(speakers.items(), models, strict=True)):
+            arrays = {f.name: getattr(model, f.name) for f in fields(model)}
+            if not row:  # records are written as they come, so the first sets the header
+                # MLLR hands back the means even when it adapts none, so all records are alike.
+                changed = [key for key, array in arrays.items() if array is not getattr(base, key)]
+                record = np.empty((), labels + [(k, np.float32, arrays[k].shape) for k in changed])
+                header = {"descr": record.dtype.descr, "fortran_order": False}
+                np.lib.format.write_array_header_1_0(file, header | {"shape": (len(speakers),)})
+            record[()] = (*label, *(arrays[key] for key in changed))
+            file.write(record.data)
 
 
 class Speakers(Mapping[str, Mixtures]):
