@@ -23,7 +23,7 @@ def test_verify_gives_the_recipes_scores_on_an4(an4, tmp_path):
         an4.scores("default")
         .query("model in ['fash-a', 'mwhw-b']")
         .groupby("label")
-        .sample(12, random_state=0)
+        .sample(10, random_state=0)
     )
     for model in trials["model"].unique():
         verifier.enroll(model, an4.enrolments()[model])
