@@ -53,16 +53,19 @@ voice-mean:
 voice-level: {extends: voice-mean, features: {normalize: level}}
 
 # The grids of the studies in studies.yaml. The slides give every model its own alignment.
-mllr-by-size: {extends: mllr, alignment: own, adaptation: {utterances: [2, 4, 6]}}
-baum-welch-by-size: {extends: baum-welch, alignment: own, adaptation: {utterances: [2, 4, 6]}}
+# Scores without T-Norm are hardly moved by a narrower beam, so the large grids use one.
+mllr-by-size: {extends: mllr, alignment: own, beam: 40, adaptation: {utterances: [2, 4, 6]}}
+baum-welch-by-size: {extends: baum-welch, alignment: own, beam: 40, adaptation: {utterances: [2, 4, 6]}}
 baum-welch-grid:
   extends: baum-welch
   alignment: own
+  beam: 40
   base: {gaussians: [1, 2, 3, 4, 5]}
   adaptation: {utterances: 6, passes: [1, 4]}
 mllr-grid:
   extends: mllr
   alignment: own
+  beam: 40
   base: {gaussians: [5, 10, 20, 40, 80]}
   adaptation: {utterances: 6, classes: [1, 2, 4, 8, 16, 32]}
 mllr-own: {extends: mllr, alignment: own}

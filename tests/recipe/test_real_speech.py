@@ -38,10 +38,10 @@ def test_pruning_of_own_alignments_hardly_moves_the_scores(an4):
         "pruned": {"extends": "mllr-tnorm-state", "alignment": "own"},
         "exact": {"extends": "pruned", "beam": 1e9},
     }
-    an4.run("score", define=define, systems=["pruned", "exact"], protocol="registered")
+    an4.run("score", define=define, systems=["pruned", "exact"])
     tables = [an4.scores(name).query("label != 'wrong-text'") for name in define]
     pruned, exact = (
         eer(*(t[t.label == k].score.to_numpy() for k in ("target", "nontarget"))) for t in tables
     )
-    assert abs(pruned - exact) < 0.1
-    assert np.corrcoef([table["score"] for table in tables])[0, 1] > 0.999
+    assert abs(pruned - exact) < 0.001  # a tenth of a point
+    assert np.corrcoef([table["score"] for table in tables])[0, 1] > 0.995

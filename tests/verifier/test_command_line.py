@@ -43,7 +43,7 @@ def test_input_past_the_limits_is_refused_within_a_small_budget(ann, tmp_path):
     with soundfile.SoundFile(tmp_path / "long.flac", "w", 8000, 1) as file:
         for _ in range(10):  # hours, which would not fit under the cap
             file.write(np.zeros(8000 * 3600, np.int16))
-    attempts = {"600": ("one", tmp_path / "long.flac"), "1,000": ("one " * 30_000, ann.genuine[1])}
+    attempts = {"600": ("one", tmp_path / "long.flac"), "1000": ("one " * 30_000, ann.genuine[1])}
     for limit, attempt in attempts.items():
         done = tdsv("verify", *ann.options, "ann", "--say", *attempt, preexec_fn=cap)
         assert done.returncode == 2 and limit in done.stderr

@@ -64,7 +64,7 @@ parts:
 settings:
   aligner: {type: [string, "null"], default: null}
   alignment: {enum: [shared, own], default: shared}
-  beam: {type: number, exclusiveMinimum: 0, default: 40}
+  beam: {type: number, exclusiveMinimum: 0, default: 100}
   silence: {enum: [removed, kept], default: removed}
 fusion:
   fusion: {type: array, items: {type: string}, minItems: 1, uniqueItems: true}
