@@ -19,11 +19,11 @@ from tdsv.recipe.parts import (
     speakers_part,
     streams,
     twins,
-    uses_cohort,
     warped,
 )
 from tdsv.recipe.plan import PYKALDI_PREFIX, Plan
 from tdsv.recipe.systems import merge
+from tdsv.scoring.normalizations import needs
 
 STARTED = time.time()
 ENVIRONMENT = "../../environment.yml"
@@ -132,7 +132,7 @@ def scorer_inputs(system):
         inputs += [files.base(base_part(stream))]
         if "fusion" in system:
             inputs += [files.base(stream["aligner"]), files.kaldi_model(stream["aligner"])]
-        if uses_cohort(stream):
+        if needs(stream) == "cohort":
             inputs += speaker_shards(stream, "cohort")
         if extra := extra_cohort_part(stream):
             inputs += [files.extra_cohort(extra)]
@@ -158,7 +158,7 @@ def scoring_inputs(wildcards):
         for stream in streams(system):
             inputs += speech(stream, test, wildcards.shard)
             inputs += speaker_shards(stream, enroll)
-            if stream["normalization"]["kind"].startswith("pooled"):
+            if needs(stream) == "pooled":
                 inputs += [files.pooled(pooled_part(stream), wildcards.protocol)]
     return list(dict.fromkeys(inputs))
 
@@ -205,7 +205,7 @@ def sets_in_use(*roles):
         for stream in streams(system):
             for role in roles:
                 name = f"{protocol}-{role}" if role in ("enroll", "test") else role
-                wanted = role != "cohort" or uses_cohort(stream)
+                wanted = role != "cohort" or needs(stream) == "cohort"
                 if wanted and name in plan.summary.sets:
                     yield stream, name
 

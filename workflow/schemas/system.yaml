@@ -1,5 +1,6 @@
 # A system's settings with their defaults, which are those of Toledano et al.
 # Each part has a `kind`, which selects the rest of its settings; the first is the default.
+# The kinds of `normalization` are declared with their code, in tdsv/scoring/normalizations.py.
 parts:
   features:
     mfcc:
@@ -44,23 +45,6 @@ parts:
         items: {enum: [weights, means, variances]}
         minItems: 1
         default: [weights, means, variances]
-  normalization:
-    none:
-      subtract_base: {type: boolean, default: true}
-    tnorm:
-      unit: {enum: [utterance, phone, state], default: state}
-      models_per_speaker: {type: [integer, "null"], minimum: 1, default: null}
-      nearest: {type: [integer, "null"], minimum: 3, default: null}
-      warps: {type: array, items: {type: number, minimum: 0.8, maximum: 1.25}, default: []}
-      training_speakers: {type: integer, minimum: 0, default: 0}
-    posterior:
-      highest: {type: [integer, "null"], minimum: 1, default: null}
-      include_claimed: {type: boolean, default: true}
-      combine: {enum: [log-of-sum, sum-of-logs], default: log-of-sum}
-    pooled-a:
-      gaussians: {type: integer, minimum: 1, maximum: 2048, default: 256}
-    pooled-b:
-      gaussians: {type: integer, minimum: 1, maximum: 2048, default: 64}
 settings:
   aligner: {type: [string, "null"], default: null}
   alignment: {enum: [shared, own], default: shared}

@@ -32,10 +32,6 @@ def streams(system: Part) -> list[Part]:
     return system.get("fusion", [system])
 
 
-def uses_cohort(system: Mapping[str, Any]) -> bool:
-    return "models_per_speaker" in system["normalization"]
-
-
 def base_part(system: Mapping[str, Any]) -> Part:
     """`aligner` is there when the model is trained on another model's alignment."""
     own = {"features": system["features"], "base": system["base"]}

@@ -33,6 +33,7 @@ from tdsv.recipe.parts import (
 from tdsv.recipe.prepare import prepare
 from tdsv.recipe.requirements import unmet_requirements
 from tdsv.recipe.systems import Catalogue
+from tdsv.scoring.normalizations import needs
 
 # Beside the main environment, so that all working directories share it.
 PYKALDI_PREFIX = Path(sys.prefix, "envs", "tdsv-pykaldi")
@@ -155,5 +156,5 @@ def _parts_of(systems: Mapping[str, Part]) -> Iterator[Part]:
             yield gmm_part(stream["features"], stream["base"]["gaussians"])
             if stream["aligner"]:
                 yield from (stream["aligner"], stream["aligner"]["features"])
-            if stream["normalization"]["kind"].startswith("pooled"):
+            if needs(stream) == "pooled":
                 yield from (pooled_part(stream), pooled_part(stream)["initial"])

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tdsv.data.prepared import read_recordings
 from tdsv.data.summary import Summary
-from tdsv.recipe.parts import Part, streams, uses_cohort
+from tdsv.recipe.parts import Part, streams
+from tdsv.scoring.normalizations import needs
 
-REGISTERED_KINDS = ("posterior", "pooled-a", "pooled-b")
 MIN_TNORM_MODELS = 2
 # Calibration leaves two speakers out of the cohort, and needs some left.
 MIN_CALIBRATION_SPEAKERS = 4
@@ -20,7 +20,7 @@ def _enrolled_in_training(data: Path, protocol: str) -> list[str]:
     return [f"{name} of speaker {r.speaker}" for name, r in enrolled.items() if r.digest in heard]
 
 
-def _needs(system: Part, protocol: str, summary: Summary, data: Path) -> Iterator[str]:
+def _unmet(system: Part, protocol: str, summary: Summary, data: Path) -> Iterator[str]:
     enroll, test, cohort = (
         summary.sets.get(name, {}) for name in (f"{protocol}-enroll", f"{protocol}-test", "cohort")
     )
@@ -33,14 +33,12 @@ def _needs(system: Part, protocol: str, summary: Summary, data: Path) -> Iterato
         yield "cohort speakers with more than one utterance each, to calibrate on"
     for stream in streams(system):
         settings = stream["normalization"]
-        if uses_cohort(stream):
+        if needs(stream) == "cohort":
             if cohort.get("models", 0) < MIN_TNORM_MODELS:
                 yield f"a `corpus.cohort` of at least {MIN_TNORM_MODELS} models for T-Norm"
             if protocol == "full":
                 yield "a protocol that sets the cohort aside, which `full` does not"
-        elif settings["kind"] in REGISTERED_KINDS and (
-            heard := summary.enrolled_tests.get(protocol)
-        ):
+        elif needs(stream) and (heard := summary.enrolled_tests.get(protocol)):
             yield (
                 f"test utterances that are in no enrolment, but {len(heard)} are, such as "
                 f"{heard[0]}; set `protocol: registered` to leave them out"
@@ -56,7 +54,7 @@ def _needs(system: Part, protocol: str, summary: Summary, data: Path) -> Iterato
             )
         if not settings.get("include_claimed", True) and enroll.get("models") == 1:
             yield "at least two enrolled models, since it leaves out the claimed one"
-        used = [enroll, test, cohort] if uses_cohort(stream) else [enroll, test]
+        used = [enroll, test, cohort] if needs(stream) == "cohort" else [enroll, test]
         if stream["aligner"] and (missing := sum(s.get("untranscribed", 0) for s in used)):
             yield f"a transcript or prompt for every utterance, but {missing} have none in `text`"
 
@@ -72,6 +70,6 @@ def unmet_requirements(
         return [f"This corpus has no protocol '{protocol}', only {', '.join(summary.protocols)}."]
     concerned: dict[str, list[str]] = {}
     for name, system in systems.items():
-        for need in dict.fromkeys(_needs(system, protocol, summary, data)):
+        for need in dict.fromkeys(_unmet(system, protocol, summary, data)):
             concerned.setdefault(need, []).append(name)
     return [f"{', '.join(names)}: needs {need}" for need, names in concerned.items()]

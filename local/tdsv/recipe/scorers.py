@@ -1,17 +1,17 @@
 """Opening an experiment's files as the objects that score."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from tdsv.data.prepared import Case
 from tdsv.kaldi.alignment import Alignment
 from tdsv.recipe.job import Job
-from tdsv.recipe.parts import Part, base_part, calibration_part, pooled_part, uses_cohort
+from tdsv.recipe.parts import Part, base_part, calibration_part, pooled_part
 from tdsv.scoring.calibration import Calibration
 from tdsv.scoring.fusion import Fusion, Heard
+from tdsv.scoring.normalizations import needs
 from tdsv.scoring.scorer import Scorer
 from tdsv.speaker.likelihood import Panel
 from tdsv.speaker.storage import read_base
@@ -46,11 +46,11 @@ def open_scorer(job: Job, systems: Sequence[Part]) -> Scorer:
     base, self_loops = read_base(job.files.base(base_part(systems[0])))
     pooled, cohort, speakers = {}, Panel([]), list[str]()
     for system in systems:
-        settings: Mapping[str, Any] = system["normalization"]
-        if settings["kind"].startswith("pooled"):
+        settings = system["normalization"]
+        if needs(system) == "pooled":
             path = job.files.pooled(pooled_part(system), job.protocol)
             pooled[settings["kind"], settings["gaussians"]] = read_base(path)[0]
-        elif uses_cohort(system) and not speakers:
+        elif needs(system) == "cohort" and not speakers:
             models = job.speakers(system, "cohort", base)
             cohort = Panel(list(models.values()), remember=True)
             speakers = list(models.speaker_of.values())

@@ -9,11 +9,17 @@ from typing import Any
 from tdsv.errors import InputError
 from tdsv.recipe.config import checked, shipped, unknown
 from tdsv.recipe.parts import extra_cohort_part
+from tdsv.scoring.normalizations import NORMALIZATIONS
 
 Settings = dict[str, Any]
 
 # Any other setting that is given a list makes a grid.
-LIST_SETTINGS = ("update", "fusion", "warps")
+LIST_SETTINGS = {"update", "fusion"} | {
+    name
+    for each in NORMALIZATIONS.values()
+    for name, schema in each.settings.items()
+    if schema.get("type") == "array"
+}
 
 
 def merge(old: Mapping[str, Any], new: Mapping[str, Any]) -> Settings:
@@ -89,7 +95,8 @@ class Catalogue:
             _check_fusion(streams, where)
             rate = self._config["false_accept_percent"]
             return fused | {"fusion": streams, "false_accept_percent": rate}
-        parts = self._schema["parts"]
+        normalizations = {kind: each.settings for kind, each in NORMALIZATIONS.items()}
+        parts = self._schema["parts"] | {"normalization": normalizations}
         any_part = {part: {"type": "object", "default": {}} for part in parts}
         system = _complete(settings, any_part | self._schema["settings"], where)
         for part, kinds in parts.items():

@@ -1,9 +1,10 @@
-"""The normalizations, by their `kind` in workflow/schemas/system.yaml.
+"""The normalizations. To add one, write a function here: nothing else has to change.
 
 Each goes through a batch's attempts, and gives a score for every claim, or its terms by unit.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,34 +14,72 @@ from tdsv.scoring.scorer import Batch, Settings
 from tdsv.scoring.tnorm import mean_loglike, sc1, sc2, tnorm_terms
 from tdsv.speaker.likelihood import Panel
 
-Normalization = Callable[[Batch, Settings], Iterator[np.ndarray]]
-_BY_KIND: dict[str, Normalization] = {}
+Function = Callable[[Batch, Settings], Iterator[np.ndarray]]
+Need = Literal["cohort", "registered", "pooled"]
+
+
+class Normalization(NamedTuple):
+    function: Function
+    needs: Need | None  # the models that the recipe must provide, beyond the claimed and the base
+    settings: Mapping[str, Any]  # for each, its JSON Schema with a default
+
+
+NORMALIZATIONS: dict[str, Normalization] = {}  # by kind; the first is the default
+
+
+def normalization(
+    kind: str, needs: Need | None = None, **settings: Mapping[str, Any]
+) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        NORMALIZATIONS[kind] = Normalization(function, needs, settings)
+        return function
+
+    return register
+
+
+def needs(system: Settings) -> Need | None:
+    return NORMALIZATIONS[system["normalization"]["kind"]].needs
 
 
 def normalize(batch: Batch, settings: Settings) -> list[np.ndarray]:
     """For each attempt, (claims, units): what each unit adds to each claim's score."""
-    return [terms.reshape(len(terms), -1) for terms in _BY_KIND[settings["kind"]](batch, settings)]
+    by_attempt = NORMALIZATIONS[settings["kind"]].function(batch, settings)
+    return [terms.reshape(len(terms), -1) for terms in by_attempt]
 
 
-def normalization(kind: str) -> Callable[[Normalization], Normalization]:
-    return lambda function: _BY_KIND.setdefault(kind, function)
-
-
-@normalization("none")
+@normalization("none", subtract_base={"type": "boolean", "default": True})
 def none(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
     if settings["subtract_base"]:
         return map(sc1 if batch.keep_silence else sc2, batch.claimed, batch.base)
     return (mean_loglike(claimed, batch.keep_silence) for claimed in batch.claimed)
 
 
-@normalization("tnorm")
+@normalization(
+    "tnorm",
+    needs="cohort",
+    unit={"enum": ["utterance", "phone", "state"], "default": "state"},
+    models_per_speaker={"type": ["integer", "null"], "minimum": 1, "default": None},
+    nearest={"type": ["integer", "null"], "minimum": 3, "default": None},
+    warps={
+        "type": "array",
+        "items": {"type": "number", "minimum": 0.8, "maximum": 1.25},
+        "default": [],
+    },
+    training_speakers={"type": "integer", "minimum": 0, "default": 0},
+)
 def tnorm(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
     rows = batch.scorer.cohort_ranks < (settings["models_per_speaker"] or np.inf)
     for claimed, cohort, base in zip(batch.claimed, batch.cohort, batch.base, strict=True):
         yield tnorm_terms(claimed, cohort.of(rows), base, settings["unit"], settings["nearest"])
 
 
-@normalization("posterior")
+@normalization(
+    "posterior",
+    needs="registered",
+    highest={"type": ["integer", "null"], "minimum": 1, "default": None},
+    include_claimed={"type": "boolean", "default": True},
+    combine={"enum": ["log-of-sum", "sum-of-logs"], "default": "log-of-sum"},
+)
 def posterior(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
     place = {name: i for i, name in enumerate(batch.speakers)}
     choice = settings["highest"], settings["include_claimed"], settings["combine"]
@@ -49,8 +88,11 @@ def posterior(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
         yield mean_loglike(claimed, batch.keep_silence) - log_denominator(row, places, *choice)
 
 
-@normalization("pooled-a")
-@normalization("pooled-b")
+_GAUSSIANS = {"type": "integer", "minimum": 1, "maximum": 2048}
+
+
+@normalization("pooled-b", needs="pooled", gaussians=_GAUSSIANS | {"default": 64})
+@normalization("pooled-a", needs="pooled", gaussians=_GAUSSIANS | {"default": 256})
 def pooled(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
     model = batch.scorer.pooled[settings["kind"], settings["gaussians"]]
     by_attempt = cell_loglikes(Panel([model]), batch.shared_cells)
