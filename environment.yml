@@ -16,7 +16,7 @@ dependencies:
   - pyyaml=6.0.3
   - scipy=1.18.1
   - soxr-python=1.1.0
-  - threadpoolctl=3.7.0
+  - threadpoolctl=3.7.0  # for the benchmarks
   - pip
   - pip:
       - jsonschema==4.26.0

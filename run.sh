@@ -31,5 +31,5 @@ case ${1:-} in
 test) [[ -z ${TDSV_CORPORA:-} ]] || TDSV_CORPORA=$(cd "$TDSV_CORPORA" && pwd)
     cd "$root" && exec python -m pytest "${@:2}" ;;
 bench) PYTHONPATH=$root exec python -m benchmarks "${@:2}" ;;
-*) exec snakemake --snakefile "$root/Snakefile" "$@" ;;
+*) exec tdsv run "$@" ;;
 esac

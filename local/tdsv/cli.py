@@ -96,8 +96,13 @@ def _validate(args: argparse.Namespace) -> Result:
 
 def _run(options: Sequence[str]) -> NoReturn:
     import tdsv.kaldi.kalpy_binding  # noqa: F401  (says how to get Kaldi if it is missing)
-    from tdsv.recipe.config import RECIPE_ROOT
+    from tdsv.recipe.config import RECIPE_ROOT, read_config
 
+    # Snakemake answers a missing or malformed file with a traceback.
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", type=Path, nargs="*", default=[])
+    for path in parser.parse_known_args(options)[0].configfile:
+        read_config(path)
     snakefile = str(RECIPE_ROOT / "Snakefile")
     os.execv(
         sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", snakefile, *options]

@@ -6,6 +6,9 @@ import json
 import numpy as np
 import pandas as pd
 
+from tdsv.data.prepared import read_trials
+from tdsv.evaluation.comparison import Comparison
+
 
 def settings(base="hmm", gaussians=40, normalization=None, alignment="shared", **adaptation):
     return {
@@ -71,6 +74,10 @@ def write_comparison(directory, trials, systems, failed=()):
     listed = {name: setting for name, (setting, _) in systems.items()}
     (directory / "systems.json").write_text(json.dumps(listed))
     return directory / "test"
+
+
+def opened(directory, test_set):
+    return Comparison(directory, read_trials(test_set))
 
 
 def write_run_records(directory, synthetic=False, notes=(), left_out=(), name="trial-run"):

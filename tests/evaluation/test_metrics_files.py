@@ -4,19 +4,20 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_results import CALIBRATED, settings, trial_table, write_comparison, write_tsv
+from made_up_results import CALIBRATED, opened, settings, trial_table, write_comparison, write_tsv
 
 from tdsv.errors import InputError
 from tdsv.evaluation.comparison import read_tsv
 from tdsv.evaluation.conditions import conditions
+from tdsv.evaluation.measure import write_metrics
 from tdsv.evaluation.summary import summary
-from tdsv.recipe.results import write_metrics
 
 SYSTEMS = {"007": (settings(), 1), "NA": (settings(), 3), "default": (CALIBRATED, 3)}
 
 
 def measured(directory, trials, systems=SYSTEMS, seed=0, **options):
-    write_metrics(directory, write_comparison(directory, trials, systems, **options), seed)
+    test_set = write_comparison(directory, trials, systems, **options)
+    write_metrics(opened(directory, test_set), seed)
     return read_tsv(directory / "metrics.tsv").set_index(["condition", "system"]).sort_index()
 
 
@@ -67,7 +68,7 @@ def test_differences_are_paired(tmp_path):
     test_set = write_comparison(tmp_path, trial_table(), SYSTEMS)
     scores = pd.read_csv(tmp_path / "scores" / "NA.tsv", sep="\t")
     write_tsv(tmp_path / "scores" / "default.tsv", scores.assign(score=2 * scores["score"]))
-    write_metrics(tmp_path, test_set, 0)
+    write_metrics(opened(tmp_path, test_set), 0)
     pairs = read_tsv(tmp_path / "differences.tsv").set_index(["condition", "system", "other"])
     assert pairs.loc["speaker", "default", "NA"].tolist() == [0, 0, 0, "false"]
     assert pairs.loc["speaker", "NA", "007"]["high"] < 0
@@ -97,7 +98,7 @@ def test_scores_for_other_trials_are_refused(tmp_path):
     test_set = write_comparison(tmp_path, trial_table(), SYSTEMS)
     write_tsv(test_set / "trials.tsv", trial_table(speakers=3))
     with pytest.raises(InputError, match="007.tsv"):
-        write_metrics(tmp_path, test_set, 0)
+        write_metrics(opened(tmp_path, test_set), 0)
 
 
 def test_the_summary_imports_nothing_slow():

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from made_up_results import (
     CALIBRATED,
+    opened,
     settings,
     study_settings,
     trial_table,
@@ -16,7 +17,9 @@ from made_up_results import (
 )
 
 from tdsv.evaluation.comparison import read_tsv
-from tdsv.recipe.results import write_metrics, write_report, write_study
+from tdsv.evaluation.measure import write_metrics
+from tdsv.evaluation.report import write_report
+from tdsv.evaluation.studies import write_study
 
 MARKUP = '<b id="x">$\\frac{$&amp;</b>'
 
@@ -24,8 +27,8 @@ MARKUP = '<b id="x">$\\frac{$&amp;</b>'
 def page(directory, trials, systems, failed=(), **records):
     test_set = write_comparison(directory, trials, systems, failed)
     write_run_records(directory, **records)
-    write_metrics(directory, test_set, 0)
-    write_report(directory, test_set, test_set)
+    write_metrics(opened(directory, test_set), 0)
+    write_report(opened(directory, test_set), test_set)
     text = (directory / "report.html").read_text()
     assert not re.search(r"\b(nan|None|inf)\b", re.sub(r'src="[^"]*"', "", text))
     return text
@@ -40,8 +43,8 @@ def full(tmp_path_factory):
     study = directory / "studies" / "tnorm"
     grid = {f"x{n}": (each, 2) for n, each in enumerate(study_settings("tnorm")[:4])}
     test_set = write_comparison(study, trials, grid)
-    write_metrics(study, test_set, 0)
-    write_study("tnorm", study, test_set)
+    write_metrics(opened(study, test_set), 0)
+    write_study("tnorm", opened(study, test_set))
     (directory / "studies" / "pooled").mkdir()
     phones = {"phone": [MARKUP, MARKUP, "AA"], "label": ["target", "nontarget", "target"]}
     moments = {"count": 50, "mean": [4, 1, 0], "variance": [7, 1, 1]}

@@ -1,12 +1,12 @@
 import json
 
 import pytest
-from made_up_results import CALIBRATED, trial_table, write_comparison
+from made_up_results import CALIBRATED, opened, trial_table, write_comparison
 
 from tdsv.errors import InputError
 from tdsv.evaluation.comparison import read_tsv
+from tdsv.evaluation.measure import write_metrics
 from tdsv.evaluation.scorefile import evaluate_scores
-from tdsv.recipe.results import write_metrics
 
 # One target of four scores below one non-target of four.
 SCORES = {"target": [2.5, 4.5, 5.5, 6.5], "nontarget": [-0.5, 1.5, 1.75, 3.5]}
@@ -67,7 +67,8 @@ def test_a_repeated_pair_takes_its_scores_in_order(evaluate):
 
 
 def test_our_own_table_gives_the_recipes_metrics(tmp_path):
-    write_metrics(tmp_path, write_comparison(tmp_path, trial_table(), {"a": (CALIBRATED, 2)}), 0)
+    test_set = write_comparison(tmp_path, trial_table(), {"a": (CALIBRATED, 2)})
+    write_metrics(opened(tmp_path, test_set), 0)
     recipe = read_tsv(tmp_path / "metrics.tsv").set_index("condition")
     rows = evaluate_scores(tmp_path / "scores" / "a.tsv", llr=True)
     assert [row["condition"] for row in rows] == ["speaker", "text", "speaker-and-text"]

@@ -2,11 +2,19 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from made_up_results import settings, study_settings, trial_table, write_comparison, write_tsv
+from made_up_results import (
+    opened,
+    settings,
+    study_settings,
+    trial_table,
+    write_comparison,
+    write_tsv,
+)
 
 from tdsv.evaluation.comparison import read_tsv
+from tdsv.evaluation.measure import write_metrics
 from tdsv.evaluation.plots import cost
-from tdsv.recipe.results import write_metrics, write_study
+from tdsv.evaluation.studies import write_study
 
 
 def run(directory, study, trials=None, grid=None):
@@ -14,8 +22,8 @@ def run(directory, study, trials=None, grid=None):
     grid = grid or study_settings(study)
     systems = {f"x{n}": (each, 0.3 + 2 * n / len(grid)) for n, each in enumerate(grid)}
     test_set = write_comparison(directory, trial_table() if trials is None else trials, systems)
-    write_metrics(directory, test_set, 0)
-    write_study(study, directory, test_set)
+    write_metrics(opened(directory, test_set), 0)
+    write_study(study, opened(directory, test_set))
     assert ElementTree.parse(directory / "det.svg").getroot().tag.endswith("svg")
     assert "nan" not in (directory / "table.md").read_text()
     return read_tsv(directory / "metrics.tsv").groupby("condition")["eer"].agg(list)

@@ -25,8 +25,8 @@ from tdsv.scoring.normalizations import normalize
 from tdsv.scoring.scorer import Attempt, Batch, Scorer
 from tdsv.scoring.tnorm import nearest_weights
 from tdsv.scoring.words import best_path_sums
-from tdsv.speaker.lattice import phone_loop
 from tdsv.speaker.likelihood import Panel
+from tdsv.speaker.phone_loop import phone_loop
 
 # A pause, a word of two phones, a pause, and the first phone again; some one-frame states.
 SEGMENTS = list(

@@ -120,6 +120,15 @@ def test_a_bad_config_is_named_before_any_job(copy, changes, message):
     assert "Traceback" not in failed.stderr and "Job stats" not in failed.stderr
 
 
+@pytest.mark.parametrize("content", [None, "", "name: [mine"])
+def test_a_config_file_that_is_missing_or_no_yaml_is_named(tmp_path, content):
+    if content is not None:
+        (tmp_path / "mine.yaml").write_text(content)
+    failed = tdsv("run", "train", "--configfile", "mine.yaml", "--dry-run", cwd=tmp_path)
+    assert failed.returncode == 2 and "mine.yaml" in failed.stderr
+    assert "Traceback" not in failed.stderr
+
+
 def test_validate_summarizes_or_lists_every_problem(copy):
     copy.command()
     done = tdsv("validate", "--configfile", "config.yaml", "--json", cwd=copy.path)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tdsv.errors import InputError
 from tdsv.evaluation.summary import summary
+from tdsv.recipe.code import code_digest
 from tdsv.recipe.config import RECIPE_ROOT, shipped, typed
 from tdsv.recipe.parts import (
     base_part,

@@ -1,11 +1,7 @@
 rule enroll:
     """Target: the speaker and cohort models."""
     input:
-        lambda w: [
-            f
-            for s, name in sets_in_use("cohort", "enroll")
-            for f in all_shards(files.speakers, speakers_part(s), name)
-        ],
+        stage_target(speaker_shards, "cohort", "enroll"),
 
 
 rule adapt:
@@ -18,15 +14,16 @@ rule adapt:
         files.speakers("{part}", "{set}", "{shard}"),
     log:
         files.log("enroll/{part}.{set}.{shard}"),
-    conda:
-        ENVIRONMENT
+    params:
+        stage="enrollment.enroll",
+        code=code_digest("speaker", "enrollment"),
+        job=lambda w: plan.job(w.set, part=part(w), set_name=w.set, shard=w.shard),
     threads: 1
     resources:
         mem_mb=1000,
         runtime=20,
-    params:
-        stage="enrollment.enroll",
-        job=lambda w: plan.job(w.set, part=part(w), set_name=w.set, shard=w.shard),
+    conda:
+        ENVIRONMENT
     shell:
         STAGE
 
@@ -39,15 +36,16 @@ rule adapt_extra_cohort:
         files.extra_cohort("{part}"),
     log:
         files.log("enroll/{part}.extra-cohort"),
-    conda:
-        ENVIRONMENT
+    params:
+        stage="enrollment.enroll_extra_cohort",
+        code=code_digest("speaker", "enrollment"),
+        job=lambda w: plan.job("cohort", "train", part=part(w)),
     threads: 1
     resources:
         mem_mb=1000,
         runtime=20,
-    params:
-        stage="enrollment.enroll_extra_cohort",
-        job=lambda w: plan.job("cohort", "train", part=part(w)),
+    conda:
+        ENVIRONMENT
     shell:
         STAGE
 
@@ -62,14 +60,15 @@ rule pool:
         files.pooled("{part}", "{protocol}"),
     log:
         files.log("enroll/{part}.{protocol}"),
-    conda:
-        ENVIRONMENT
+    params:
+        stage="enrollment.pool",
+        code=code_digest("speaker", "enrollment"),
+        job=lambda w: plan.job(f"{w.protocol}-enroll", part=part(w), protocol=w.protocol),
     threads: 1
     resources:
         mem_mb=memory_mb("{protocol}-enroll", 150),
         runtime=30,
-    params:
-        stage="enrollment.pool",
-        job=lambda w: plan.job(f"{w.protocol}-enroll", part=part(w), protocol=w.protocol),
+    conda:
+        ENVIRONMENT
     shell:
         STAGE

@@ -15,7 +15,8 @@ rule metrics:
     log:
         files.log("report{within}/metrics"),
     params:
-        stage="tables.metrics",
+        stage="results.metrics",
+        code=code_digest("evaluation"),
         job=lambda w: plan.job(
             protocol=compared(w).protocol,
             systems=compared(w).systems,
@@ -73,7 +74,8 @@ rule write_report:
     log:
         files.log("report/page"),
     params:
-        stage="tables.report",
+        stage="results.report",
+        code=code_digest("evaluation"),
         job=lambda w: plan.job(protocol=comparison("").protocol),
     threads: 1
     resources:
@@ -122,7 +124,8 @@ rule study_tables:
     log:
         files.log("report/studies/{study}/tables"),
     params:
-        stage="tables.study_tables",
+        stage="results.study_tables",
+        code=code_digest("evaluation"),
         job=lambda w: plan.job(protocol=comparison(w.study).protocol, study=w.study),
     threads: 1
     resources:

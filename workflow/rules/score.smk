@@ -15,6 +15,7 @@ rule calibrate:
         files.log("score/{part}.calibration"),
     params:
         stage="calibrate.calibrate",
+        code=code_digest("scoring", "calibrate", "cohort_trials", "scorers"),
         job=lambda w: plan.job("cohort", part=part(w), kaldi=True),
     threads: 1
     resources:
@@ -32,15 +33,16 @@ rule allowances:
         lambda w: prepared(f"{w.protocol}-enroll", "models"),
         lambda w: speech(part(w)["fusion"][0], f"{w.protocol}-enroll"),
         files.calibration("{part}"),
-        lambda w: scorer_inputs(part(w)),
+        lambda w: files.base(part(w)["fusion"][0]["aligner"]),
     output:
         files.allowances("{part}", "{protocol}", "{shard}"),
     log:
         files.log("score/{part}.{protocol}-allowances.{shard}"),
     params:
         stage="allowances.write_allowances",
+        code=code_digest("scoring", "allowances"),
         job=lambda w: plan.job(
-            f"{w.protocol}-enroll", "cohort", part=part(w), protocol=w.protocol, shard=w.shard
+            f"{w.protocol}-enroll", part=part(w), protocol=w.protocol, shard=w.shard
         ),
     threads: 1
     resources:
@@ -62,6 +64,7 @@ rule score_shard:
         files.log("score/{part}.{protocol}.{shard}"),
     params:
         stage="trials.score",
+        code=code_digest("scoring", "trials", "scorers"),
         job=lambda w: plan.job(
             f"{w.protocol}-enroll",
             "cohort",
@@ -90,6 +93,7 @@ rule collect_scores:
         files.log("collect{within}/{system}"),
     params:
         stage="tables.collect",
+        code=code_digest("scoring", "tables"),
         job=lambda w: plan.job(
             f"{compared(w).protocol}-test",
             part=compared(w).scoring[w.system],

@@ -14,6 +14,7 @@ rule lang:
         files.log("lang"),
     params:
         stage="acoustic.lang",
+        code=code_digest("kaldi", "acoustic"),
         job=lambda w: plan.job(set_names=set_names()),
     threads: 1
     resources:
@@ -40,6 +41,7 @@ rule train_base:
         files.log("train/{part}"),
     params:
         stage="acoustic.train",
+        code=code_digest("kaldi", "acoustic"),
         job=lambda w: plan.job("train", part=part(w), kaldi=True),
     threads: training_threads
     resources:
@@ -64,6 +66,7 @@ rule tie_mixtures:
         files.log("train/{part}"),
     params:
         stage="acoustic.tie_mixtures",
+        code=code_digest("speaker", "acoustic"),
         job=lambda w: plan.job("train", part=part(w)),
     threads: 1
     resources:

@@ -10,6 +10,7 @@ rule verifier:
         files.log("verifier"),
     params:
         stage="export.bundle",
+        code=code_digest("verifier", "export"),
         job=lambda w: plan.job(
             "cohort", part=default_system(), sample_rate=plan.config["sample_rate"]
         ),

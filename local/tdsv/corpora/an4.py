@@ -19,11 +19,10 @@ COHORT = (
 TRANSCRIPTION = re.compile(r"(?:<s>)?(.*?)(?:</s>)?\s*\(((\w+)-([fm]\w+)-\w+)\)")
 
 
-def read(request: Request) -> Corpus:
+def prepare_an4(request: Request) -> Corpus:
     root = fetch(request.corpora / "an4", URL, COMMIT)
-    utterances = _read_part(root, "train", request.inputs) | _read_part(
-        root, "test", request.inputs
-    )
+    utterances = _read_part(root, "train", request.inputs)
+    utterances |= _read_part(root, "test", request.inputs)
     cohort = spoken_by(utterances, COHORT)
     main = two_folds(
         spoken_by(utterances, by_speaker(utterances).keys() - COHORT),

@@ -15,13 +15,16 @@ from tdsv.data.inputs import Inputs
 Reader = Callable[[Request], Corpus]
 
 EXPERIMENTS: dict[str, Reader] = {
-    "an4": an4.read,
-    "demo": demo.read,
-    "kaldi": kaldi.read,
-    "speechocean762": speechocean762.read,
-    "yoho": yoho.read,
+    "an4": an4.prepare_an4,
+    "demo": demo.prepare_demo,
+    "kaldi": kaldi.prepare_kaldi,
+    "speechocean762": speechocean762.prepare_speechocean762,
+    "yoho": yoho.prepare_yoho,
 }
-TRAINING: dict[str, Reader] = {"speechocean762": speechocean762.read_training, "timit": timit.read}
+TRAINING: dict[str, Reader] = {
+    "speechocean762": speechocean762.read_training,
+    "timit": timit.prepare_timit,
+}
 # Corpora with too few speakers of their own to train on.
 BORROWED_TRAINING = {"an4": [{"kind": "speechocean762"}], "yoho": [{"kind": "speechocean762"}]}
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from tdsv.corpora import yoho
 from tdsv.corpora.request import Request
+from tdsv.corpora.yoho import prepare_yoho
 from tdsv.data.corpus import Corpus
 from tdsv.data.datadir import format_table, read_datadir
 from tdsv.data.text import words
@@ -43,14 +43,14 @@ NOTE = "The speech is synthetic: these results show that the recipe runs, not ho
 Speaker = dict[str, Any]  # name, gender, and sessions: each a list of [file, text]
 
 
-def read(request: Request) -> Corpus:
+def prepare_demo(request: Request) -> Corpus:
     sizes = {key: request.options.get(key, default) for key, default in SIZES.items()}
     options = PROTOCOL | request.options
     if sizes["speakers"] < options["cohort_speakers"] + 2:
         raise InputError("the demo needs at least 2 more `speakers` than `cohort_speakers`")
     root = request.directory / "corpus"
     _generate(root, sizes, request)
-    corpus = yoho.read(replace(request, options=options | {"path": root}))
+    corpus = prepare_yoho(replace(request, options=options | {"path": root}))
     train = read_datadir(root / "train", request.inputs)
     return replace(corpus, train=train, synthetic=True, notes=(NOTE, *corpus.notes))
 

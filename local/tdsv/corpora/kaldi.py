@@ -8,7 +8,7 @@ from tdsv.data.datadir import read_datadir
 from tdsv.data.lists import read_models, read_trial_list
 
 
-def read(request: Request) -> Corpus:
+def prepare_kaldi(request: Request) -> Corpus:
     inputs = request.inputs
     paths = {
         key: Path(request.options[key]).expanduser()

@@ -27,7 +27,7 @@ def read_training(request: Request) -> Corpus:
     return Corpus(train=utterances, lexicons=(root / "resource/lexicon.txt",))
 
 
-def read(request: Request) -> Corpus:
+def prepare_speechocean762(request: Request) -> Corpus:
     adults = read_training(request)
     evaluation, cohort, background = _split(adults.train, request.generator("speakers"))
     main = two_folds(

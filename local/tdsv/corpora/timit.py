@@ -33,7 +33,7 @@ class Segment(NamedTuple):
     end_s: float
 
 
-def read(request: Request) -> Corpus:
+def prepare_timit(request: Request) -> Corpus:
     inputs, root = request.inputs, Path(request.options["path"]).expanduser().absolute()
     train = _find_train(root, inputs)
     regions = [p for p in inputs.children(train) if p.name.lower()[:2] == "dr"] if train else []

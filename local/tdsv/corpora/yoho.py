@@ -30,7 +30,7 @@ PHRASE = re.compile(r"([0-9]{2})[-_]([0-9]{2})[-_]([0-9]{2})")
 Sessions = dict[str, list[list[str]]]  # each speaker's sessions, each a list of utterance ids
 
 
-def read(request: Request) -> Corpus:
+def prepare_yoho(request: Request) -> Corpus:
     options, inputs = request.options, request.inputs
     root = Path(options["path"]).expanduser().absolute()
     if "spk2gender" in options:

@@ -10,7 +10,6 @@ from tdsv.data.inputs import Inputs
 from tdsv.data.text import Token, fold, tokens
 from tdsv.data.transcript import PHONES, SILENCE, Transcript, Word
 from tdsv.errors import InputError
-from tdsv.files import write_if_changed
 
 MAX_WORDS = 1000
 MAX_CHARACTERS = 100 * MAX_WORDS
@@ -33,16 +32,8 @@ class Lexicon:
         self._word = lru_cache(maxsize=1 << 16)(self._search)
 
     @classmethod
-    def load(cls, extra: Sequence[Path] = (), fallback: Sequence[Path] = ()) -> "Lexicon":
-        """CMUdict, with `extra` added to it, and `fallback` only for the words still missing."""
-        inputs = Inputs()
-        lexicon = cls.gather(extra, fallback, inputs)
-        inputs.raise_problems()
-        return lexicon
-
-    @classmethod
     def gather(cls, extra: Sequence[Path], fallback: Sequence[Path], inputs: Inputs) -> "Lexicon":
-        """Like `load`, but bad lines are skipped and reported to `inputs`."""
+        """CMUdict, with `extra` added to it, and `fallback` only for the words still missing."""
         entries = _read_entries(fallback, inputs) | _cmudict()
         for word, own in _read_entries(extra, inputs).items():
             entries[word] = own + _cmudict().get(word, [])
@@ -51,7 +42,7 @@ class Lexicon:
 
     @classmethod
     def open(cls, path: Path) -> "Lexicon":
-        """Open a file that `write` wrote."""
+        """Open a file that holds a lexicon's `str`."""
         try:
             table = Path(path).read_bytes()
         except OSError as error:
@@ -60,14 +51,8 @@ class Lexicon:
             raise InputError(f"{path} is truncated: copy it again")
         return cls(table)
 
-    def write(self, path: Path) -> None:
-        write_if_changed(path, str(self))
-
     def __str__(self) -> str:
         return self._table.decode()
-
-    def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return type(self), (self._table,)
 
     def pronounce(self, text: str) -> Transcript:
         if len(text) > MAX_CHARACTERS:

@@ -9,6 +9,7 @@ import pandas as pd
 from tdsv.evaluation import bootstrap, metrics
 from tdsv.evaluation.comparison import Comparison
 from tdsv.evaluation.conditions import conditions
+from tdsv.files import write_text
 
 METRIC_COLUMNS = (
     *("system", "condition", "targets", "nontargets", "failed"),
@@ -45,6 +46,12 @@ def measure(
 def improvement(baseline: float, rate: float) -> float | None:
     """Relative improvement in percent; none is defined over a baseline without errors."""
     return 100 * (baseline - rate) / baseline if baseline > 0 else None
+
+
+def write_metrics(comparison: Comparison, seed: int) -> None:
+    for name, table in zip(("metrics", "differences"), compare(comparison, seed), strict=True):
+        text = table.to_csv(sep="\t", index=False, float_format="{:z.4f}".format)
+        write_text(comparison.directory / f"{name}.tsv", text)
 
 
 def compare(comparison: Comparison, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:

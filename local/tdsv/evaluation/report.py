@@ -16,7 +16,7 @@ from tdsv.evaluation.tables import Cell, Plot, Rate, Section, Table
 from tdsv.files import write_text
 
 
-def write(comparison: Comparison, data_dir: Path) -> None:
+def write_report(comparison: Comparison, data_dir: Path) -> None:
     """Write report.html and det.svg, and every table and figure of the page into report/."""
     directory = comparison.directory
     provenance = read_json(directory / "provenance.json")

@@ -19,7 +19,7 @@ STUDIES = {
 PAGE_FILE = "section.json"
 
 
-def write(study: str, comparison: Comparison) -> None:
+def write_study(study: str, comparison: Comparison) -> None:
     """Write the study's tables, its figures, and its section of the report."""
     if study not in STUDIES:
         raise InputError(f"There is no study {study!r}. Choose from: {', '.join(STUDIES)}.")

@@ -3,21 +3,25 @@
 import json
 
 from tdsv.files import write_text
+from tdsv.kaldi.features import frame_shift_s
 from tdsv.recipe.enrollment import listed_enrolments
 from tdsv.recipe.job import Job, progress
 from tdsv.recipe.parts import shard_names
-from tdsv.recipe.scorers import open_calibration, open_fusion
-from tdsv.scoring.fusion import stacked
+from tdsv.recipe.scorers import open_calibration
+from tdsv.scoring.words import hear_words, stacked
+from tdsv.speaker.storage import read_base
 
 
 def write_allowances(job: Job) -> None:
-    fusion, calibration = open_fusion(job, job.part), open_calibration(job, job.part)
-    stream = job.part["fusion"][0]
+    stream, calibration = job.part["fusion"][0], open_calibration(job, job.part)
+    aligner, _ = read_base(job.files.base(stream["aligner"]))
+    shift_s = frame_shift_s(stream["features"])
     as_aligner = stream | {"features": stream["aligner"]["features"]}
     enrolments = listed_enrolments(job, as_aligner, f"{job.protocol}-enroll")
     allowances = {}
     for name, (_, speech, utterances) in progress(job.share(list(enrolments.items())), "models"):
-        words = [fusion.words(f, path) for f, path in map(speech.__getitem__, utterances) if path]
+        heard = (speech[utterance] for utterance in utterances)
+        words = [hear_words(aligner, frames, path, shift_s) for frames, path in heard if path]
         allowances[name] = calibration.allowance(*stacked(words))
     write_text(job.files.allowances(job.part, job.protocol, job.shard), json.dumps(allowances))
 

@@ -12,10 +12,10 @@ import jsonschema
 import yaml
 
 from tdsv.errors import InputError
+from tdsv.recipe.code import PACKAGE
 
-_PACKAGE = Path(__file__).parents[1]
 # A wheel carries the Snakefile, workflow/ and conf/ inside the package; a checkout, beside it.
-RECIPE_ROOT = _PACKAGE / "share" if (_PACKAGE / "share").is_dir() else _PACKAGE.parents[1]
+RECIPE_ROOT = PACKAGE / "share" if (PACKAGE / "share").is_dir() else PACKAGE.parents[1]
 
 
 # JSON Schema takes 2.0 for an integer, which Python does not.

@@ -16,12 +16,12 @@ from tdsv.data.inputs import Inputs, stamp
 from tdsv.data.summary import Summary
 from tdsv.errors import InputError
 from tdsv.files import write_if_changed, write_text
+from tdsv.recipe.code import PACKAGE
 
 KEYS = ("sample_rate", "seed", "lexicon", "allow_wav_commands", "corpora", "corpus")
 FINGERPRINT = ".fingerprint.json"
 WRITTEN = ".written.json"
 DECODED = ".decoded.json"
-PACKAGE = Path(__file__).parents[1]
 
 
 def prepare(config: dict[str, Any], directory: Path) -> Summary:

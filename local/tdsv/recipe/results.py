@@ -1,30 +1,32 @@
-"""The last stage: from a directory of scores to metrics, study tables and the report."""
+"""The last stages: from a directory of scores to metrics, study tables and the report."""
 
-from pathlib import Path
+import json
 
 from tdsv.data.prepared import read_trials
 from tdsv.evaluation.comparison import Comparison
-from tdsv.evaluation.measure import compare
+from tdsv.evaluation.measure import write_metrics
 from tdsv.files import write_text
+from tdsv.recipe.job import Job
+from tdsv.recipe.parts import Part
 
 
-def write_metrics(directory: Path, test_set: Path, seed: int) -> None:
-    """Write metrics.tsv and differences.tsv."""
-    tables = compare(Comparison(directory, read_trials(test_set)), seed)
-    for name, table in zip(("metrics", "differences"), tables, strict=True):
-        text = table.to_csv(sep="\t", index=False, float_format="{:z.4f}".format)
-        write_text(directory / f"{name}.tsv", text)
+def _comparison(job: Job, study: str) -> Comparison:
+    trials = read_trials(job.files.data / f"{job.protocol}-test")
+    return Comparison(job.files.comparison(study), trials)
 
 
-def write_study(study: str, directory: Path, test_set: Path) -> None:
-    """After `write_metrics`: write table.md, det.svg and the study's other tables and figures."""
-    from tdsv.evaluation import studies  # imports matplotlib, which metrics do not need
-
-    studies.write(study, Comparison(directory, read_trials(test_set)))
+def metrics(job: Job, systems: dict[str, Part], study: str, seed: int) -> None:
+    write_text(job.files.comparison(study) / "systems.json", json.dumps(systems, indent=1))
+    write_metrics(_comparison(job, study), seed)
 
 
-def write_report(directory: Path, test_set: Path, data_dir: Path) -> None:
-    """After `write_metrics` and the studies: write report.html, det.svg and report/."""
-    from tdsv.evaluation import report
+def study_tables(job: Job, study: str) -> None:
+    from tdsv.evaluation.studies import write_study  # imports Matplotlib, which is slow
 
-    report.write(Comparison(directory, read_trials(test_set)), data_dir)
+    write_study(study, _comparison(job, study))
+
+
+def report(job: Job) -> None:
+    from tdsv.evaluation.report import write_report
+
+    write_report(_comparison(job, ""), job.files.data)

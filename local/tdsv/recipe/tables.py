@@ -1,4 +1,4 @@
-"""The stages that gather shards into the tables that users read."""
+"""The stage that gathers shards into a system's score table."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,6 @@ import pandas as pd
 from tdsv.data.prepared import read_claims, read_trials
 from tdsv.data.transcript import PHONES
 from tdsv.files import atomic, write_text
-from tdsv.recipe import results
 from tdsv.recipe.job import Job
 from tdsv.recipe.parts import Part, shard_names
 from tdsv.recipe.scorers import open_calibration
@@ -75,17 +74,3 @@ def collect(job: Job, name: str, system: Part, study: str) -> None:
     if len(sums := gather(f"{name}/phones")):
         _write_phones(phones_path, sums.sum(0))
     _write_table(directory / "scores" / f"{name}.tsv", table)
-
-
-def metrics(job: Job, systems: dict[str, Part], study: str, seed: int) -> None:
-    directory = job.files.comparison(study)
-    write_text(directory / "systems.json", json.dumps(systems, indent=1))
-    results.write_metrics(directory, job.files.data / f"{job.protocol}-test", seed)
-
-
-def study_tables(job: Job, study: str) -> None:
-    results.write_study(study, job.files.comparison(study), job.files.data / f"{job.protocol}-test")
-
-
-def report(job: Job) -> None:
-    results.write_report(job.files.exp, job.files.data / f"{job.protocol}-test", job.files.data)

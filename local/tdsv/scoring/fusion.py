@@ -10,14 +10,12 @@ import numpy as np
 
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.features import frame_shift_s
-from tdsv.scoring.calibration import Calibration, combine, lowest
+from tdsv.scoring.calibration import Calibration, combine
 from tdsv.scoring.normalizations import normalize
 from tdsv.scoring.scorer import Attempt, Batch, Scorer
 from tdsv.scoring.tnorm import by_phone
-from tdsv.scoring.words import frame_fit, phone_fit, word_measures
+from tdsv.scoring.words import Words, hear_words
 from tdsv.speaker.mixtures import Mixtures
-
-MIN_SPEECH_S = 0.15
 
 
 @dataclass(frozen=True)
@@ -27,27 +25,6 @@ class Heard:
     aligner_features: np.ndarray
     stream_features: Sequence[np.ndarray]
     alignment: Alignment
-
-
-@dataclass(frozen=True)
-class Words:
-    """What the aligner's models make of an utterance and its prompt."""
-
-    speech_s: float
-    measures: np.ndarray  # see `word_measures`
-    phones: np.ndarray  # see `phone_fit`
-    fit: float  # per frame of speech, the log-likelihood of the best state
-
-    def ratio(self, calibration: Calibration) -> float:
-        return lowest(calibration.text, self.measures[None], self.speech_s).item()
-
-    def is_speech(self, calibration: Calibration) -> bool:
-        return self.speech_s >= MIN_SPEECH_S and self.fit >= calibration.lowest_fit
-
-
-def stacked(words: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
-    """Several utterances' measures and seconds of speech."""
-    return np.array([w.measures for w in words]), np.array([w.speech_s for w in words])
 
 
 @dataclass(frozen=True)
@@ -73,13 +50,7 @@ class Fusion:
         return frame_shift_s(self.streams[0].settings["features"])
 
     def words(self, features: np.ndarray, alignment: Alignment) -> Words:
-        log_posteriors, best = frame_fit(self.aligner, features)
-        return Words(
-            speech_s=float(alignment.is_speech.sum() * self.shift_s),
-            measures=word_measures(log_posteriors, alignment),
-            phones=phone_fit(log_posteriors, alignment),
-            fit=float(best[alignment.is_speech].mean()),
-        )
+        return hear_words(self.aligner, features, alignment, self.shift_s)
 
     def batches(
         self,

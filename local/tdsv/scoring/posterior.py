@@ -20,7 +20,7 @@ def any_text_loglikes(
     if len(self_loops) == 1:
         loglikes = Panel(models).loglikes(frames, np.zeros(len(frames), int))
         return np.add.reduceat(loglikes, starts, dtype=np.float64) / lengths[:, None]
-    from tdsv.speaker.lattice import phone_loop  # Numba is slow to import
+    from tdsv.speaker.phone_loop import phone_loop  # Numba is slow to import
 
     totals = [
         [

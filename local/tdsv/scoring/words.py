@@ -1,18 +1,43 @@
 """Were the prompted words said? Measures of how well their alignment explains the audio."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.topology import STATES_PER_PHONE
+from tdsv.scoring.calibration import Calibration, lowest
 from tdsv.speaker.likelihood import all_state_loglikes
 from tdsv.speaker.mixtures import Mixtures, exp_below_peak, pieces
 
+MIN_SPEECH_S = 0.15
 # A frame holds speech, whatever the alignment says, when silence fits it this much worse.
 SPEECH_MARGIN = 3.0
 SHUFFLES = 6
 SHUFFLED_PHONES = 40  # at a time, which keeps the cost linear
+
+
+@dataclass(frozen=True)
+class Words:
+    """What the aligner's models make of an utterance and its prompt."""
+
+    speech_s: float
+    measures: np.ndarray  # see `word_measures`
+    phones: np.ndarray  # see `phone_fit`
+    fit: float  # per frame of speech, the log-likelihood of the best state
+
+    def ratio(self, calibration: Calibration) -> float:
+        return lowest(calibration.text, self.measures[None], self.speech_s).item()
+
+    def is_speech(self, calibration: Calibration) -> bool:
+        return self.speech_s >= MIN_SPEECH_S and self.fit >= calibration.lowest_fit
+
+
+def stacked(words: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
+    """Several utterances' measures and seconds of speech."""
+    return np.array([w.measures for w in words]), np.array([w.speech_s for w in words])
 
 
 def frame_fit(aligner: Mixtures, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -81,4 +106,16 @@ def word_measures(log_posteriors: np.ndarray, alignment: Alignment) -> np.ndarra
             (alignment.speech_frames > 1).mean(),  # missing phones are rushed through
             log_posteriors[has_speech, STATES_PER_PHONE:].mean(),  # what any state would get
         ]
+    )
+
+
+def hear_words(
+    aligner: Mixtures, features: np.ndarray, alignment: Alignment, shift_s: float
+) -> Words:
+    log_posteriors, best = frame_fit(aligner, features)
+    return Words(
+        speech_s=float(alignment.is_speech.sum() * shift_s),
+        measures=word_measures(log_posteriors, alignment),
+        phones=phone_fit(log_posteriors, alignment),
+        fit=float(best[alignment.is_speech].mean()),
     )

@@ -14,7 +14,8 @@ from tdsv.errors import InputError
 from tdsv.kaldi import aligner, kalpy_binding
 from tdsv.kaldi.features import compute_features, is_silent, kept_positions
 from tdsv.kaldi.graphs import compile_graph
-from tdsv.scoring.fusion import Heard, Words, stacked
+from tdsv.scoring.fusion import Heard
+from tdsv.scoring.words import Words, stacked
 from tdsv.speaker.baum_welch import aligned_statistics
 from tdsv.speaker.mixtures import Mixtures
 from tdsv.verifier import replay

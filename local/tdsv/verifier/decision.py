@@ -70,14 +70,12 @@ def decide(
 
     edges = np.append(0, alignment.word_lengths.cumsum())
     return Decision(
-        *(
-            reason == "match",
-            reason,
-            threshold,
-            score,
-            speaker_score,
-            round(judged.text_score.item(), 6),
-        ),
+        accepted=reason == "match",
+        reason=reason,
+        threshold=threshold,
+        score=score,
+        speaker_score=speaker_score,
+        text_score=round(judged.text_score.item(), 6),
         speech_s=round(judged.words.speech_s, 2),
         words=tuple(map(segment, spellings, edges, edges[1:])),
         phones=tuple(segment(PHONES[p], i, i + 1) for i, p in enumerate(alignment.speech_phones)),
