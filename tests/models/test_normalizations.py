@@ -146,18 +146,25 @@ def test_pooled_normalization(random_mixtures, silence, frames):
     )
 
 
-def test_dense_and_sparse_claims_give_the_same_scores(random_mixtures):
+@pytest.mark.parametrize(
+    "claims",
+    [
+        ["a", "b", "c", "d"] * 3,
+        ["abc", "cab", "ab", "bc", "ac", "d"] * 4,
+        ["abcd"] * 9 + ["db", "a"],
+    ],
+    ids=["sparse", "nearly dense", "dense and sparse"],
+)
+def test_any_pattern_of_claims_gives_the_scores_of_all_claims(random_mixtures, claims):
     base = random_mixtures()
-    speakers = {name: replace(base, means=random_mixtures().means) for name in "abc"}
+    speakers = {name: replace(base, means=random_mixtures().means) for name in "abcd"}
     scorer = Scorer(base, np.full(120, 0.6), {"alignment": "shared", "silence": "removed"})
     settings = {"kind": "none", "subtract_base": True}
-    attempts = [Attempt(FEATURES + k / 10, ALIGNMENT, "abc") for k in range(10)]
-    dense = normalize(Batch(scorer, attempts, speakers), settings)
-    sparse = Batch(
-        scorer, [replace(a, claims="abc"[k % 3]) for k, a in enumerate(attempts)], speakers
-    )
-    expected = [terms[k % 3, 0] for k, terms in enumerate(dense)]
-    assert np.ravel(normalize(sparse, settings)) == pytest.approx(expected, abs=1e-5)
+    attempts = [Attempt(FEATURES + k / 10, ALIGNMENT, names) for k, names in enumerate(claims)]
+    everyone = [replace(attempt, claims="abcd") for attempt in attempts]
+    found, dense = (normalize(Batch(scorer, a, speakers), settings) for a in (attempts, everyone))
+    for names, scores, of_all in zip(claims, found, dense, strict=True):
+        assert scores == pytest.approx(of_all[["abcd".index(name) for name in names]], abs=1e-5)
 
 
 def test_best_path_sums_search_every_segmentation():

@@ -15,7 +15,8 @@ def test_a_normalization_is_added_in_one_place_and_an_edit_of_it_rescores(
     checkout, manual = tmp_path / "checkout", (ROOT / "docs/architecture.md").read_text()
     for folder in "local", "workflow", "conf", "profiles":
         shutil.copytree(ROOT / folder, checkout / folder)
-    shutil.copy(ROOT / "Snakefile", checkout)
+    for file in "Snakefile", "environment.yml":
+        shutil.copy(ROOT / file, checkout)
     monkeypatch.setenv("PYTHONPATH", str(checkout / "local"))
     blocks = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
     changes = yaml.safe_load(blocks["yaml"])

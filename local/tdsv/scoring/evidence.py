@@ -4,7 +4,7 @@ The alignment is a parameter. A shared one is a lattice with a single path, so i
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,8 +17,10 @@ from tdsv.speaker.mixtures import Mixtures
 if TYPE_CHECKING:
     from tdsv.speaker.lattice import Lattice
 
-# Fewer utterances than this with the same claims are cheaper to score model by model.
+# Models share their work when they meet the same utterances, if there are at least this many.
 MIN_BLOCK_CASES = 8
+# A model that this share of the utterances claim is quicker to score on all of them, with others.
+POPULAR_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -97,26 +99,41 @@ def cell_loglikes(panel: Panel, cases: Sequence[Cells]) -> list[np.ndarray]:
     return np.split(loglikes, np.cumsum([len(case.states) for case in cases])[:-1])
 
 
+def _blocks(claims: Sequence[Sequence[str]]) -> Iterator[tuple[Sequence[str], list[int]]]:
+    """Models, and the cases to score them on together, such that every claim is in one block."""
+    by_claims, claimants = defaultdict(list), defaultdict[str, list[int]](list)
+    for case, names in enumerate(claims):
+        by_claims[tuple(names)].append(case)
+    rest = []
+    for names, cases in by_claims.items():
+        if len(cases) >= MIN_BLOCK_CASES:
+            yield names, cases
+        else:
+            rest += cases
+            for name in names:
+                claimants[name] += cases
+    enough = max(MIN_BLOCK_CASES, POPULAR_SHARE * len(rest))
+    if popular := [name for name, cases in claimants.items() if len(cases) >= enough]:
+        yield popular, rest
+    yield from (([name], cases) for name, cases in claimants.items() if len(cases) < enough)
+
+
 def claimed_loglikes(
     models: Mapping[str, Mixtures], cases: Sequence[Cells], claims: Sequence[Sequence[str]]
 ) -> list[np.ndarray]:
-    """(cells, claimed models) for each case. Only pairs that are claimed cost anything."""
-    blocks, singles = defaultdict(list), defaultdict(list)
-    for case, names in enumerate(claims):
-        blocks[tuple(names)].append(case)
-    result: dict[int, np.ndarray] = {}
-    for names, members in blocks.items():
-        if len(members) >= MIN_BLOCK_CASES:
-            panel = Panel([models[name] for name in names])
-            block = cell_loglikes(panel, [cases[case] for case in members])
-            result.update(zip(members, block, strict=True))
-            continue
-        for case in members:
-            result[case] = np.empty((len(cases[case].states), len(names)), np.float32)
-            for column, name in enumerate(names):
-                singles[name].append((case, column))
-    for name, places in singles.items():
-        columns = cell_loglikes(Panel([models[name]]), [cases[case] for case, _ in places])
-        for (case, column), loglikes in zip(places, columns, strict=True):
-            result[case][:, column] = loglikes[:, 0]
-    return [result[case] for case in range(len(cases))]
+    """(cells, claimed models) for each case. The cost grows with the claims, not the models."""
+    columns = [{name: column for column, name in enumerate(names)} for names in claims]
+    result = [
+        np.empty((len(cells.states), len(names)), np.float32)
+        for cells, names in zip(cases, claims, strict=True)
+    ]
+    for names, members in _blocks(claims):
+        panel = Panel([models[name] for name in names])
+        block = cell_loglikes(panel, [cases[case] for case in members])
+        for case, loglikes in zip(members, block, strict=True):
+            if names == tuple(claims[case]):
+                result[case] = loglikes
+            else:
+                claimed = [k for k, name in enumerate(names) if name in columns[case]]
+                result[case][:, [columns[case][names[k]] for k in claimed]] = loglikes[:, claimed]
+    return result
