@@ -6,13 +6,15 @@ from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.binding import Model
 from tdsv.kaldi.graphs import Graph
 
-# The options of Kaldi's steps/align_si.sh.
+# The scales are those of Kaldi's steps/align_si.sh. That has a beam of 10 and always keeps 20
+# paths, however hopeless; a wider beam alone misses the best path as seldom, with less work.
 ALIGN_OPTIONS = {
     "acoustic_scale": 0.1,
     "transition_scale": 1.0,
     "self_loop_scale": 0.1,
-    "beam": 10.0,
-    "retry_beam": 40.0,
+    "beams": (12.0, 40.0),  # the second is for when the first loses every path to the end
+    "min_active": 1,
+    "log_sum_exp_prune": 7.0,  # Gaussians this many nats below a state's best are not summed
 }
 
 

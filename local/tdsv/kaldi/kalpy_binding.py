@@ -1,5 +1,6 @@
 """The default binding. `_kalpy` is imported directly: kalpy's own modules take seconds to load."""
 
+import ctypes
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from tdsv.kaldi.binding import Options
 from tdsv.kaldi.topology import Parameters, stay_id
 
 try:
-    from _kalpy import feat, fstext, gmm, hmm, matrix, util
+    from _kalpy import decoder, feat, fstext, gmm, hmm, matrix, util
 except ModuleNotFoundError:
     raise InputError(
         "Kaldi's packages are missing, and pip cannot supply them. Add them to a conda environment:"
@@ -88,11 +89,21 @@ class Model:
     def align(
         self, graph: bytes, features: np.ndarray, options: Options
     ) -> tuple[Sequence[int], Sequence[int]] | None:
-        fst = fstext.VectorFst.from_string(graph)
-        transition_ids, labels, _, _, aligned, _ = gmm.gmm_align_compiled(
-            self._transitions, self._mixtures, fst, _matrix(features), **options
+        fst, frames = fstext.VectorFst.from_string(graph), _matrix(features)
+        scales = options["transition_scale"], options["self_loop_scale"]
+        hmm.AddTransitionProbs(self._transitions, [], *scales, fst)
+        scoring = options["acoustic_scale"], options["log_sum_exp_prune"]
+        decodable = gmm.DecodableAmDiagGmmScaled(
+            self._mixtures, self._transitions, frames, *scoring
         )
-        return (transition_ids, labels) if aligned else None
+        for beam in options["beams"]:
+            config = decoder.FasterDecoderOptions()
+            config.beam, config.min_active = beam, options["min_active"]
+            search = decoder.FasterDecoder(fst, config)
+            search.Decode(decodable)
+            if search.ReachedFinal():
+                return fstext.GetLinearSymbolSequence(search.GetBestPath()[1])[:2]
+        return None
 
     def reestimate(
         self,
@@ -114,6 +125,7 @@ class Model:
             (total, *parts), loglikes = zip(*pool.map(accumulate, *pieces), strict=True)
         for part in parts:
             total.Add(1.0, part)
+        ctypes.CDLL(None).srand(1)  # Kaldi splits Gaussians with C's rand()
         self._mixtures.mle_update(total, **options)
         counts = matrix.DoubleVector()
         counts.from_numpy(transition_counts.astype(np.float64))

@@ -81,11 +81,11 @@ class Worker:
         fst, frames = StdVectorFst.from_bytes(graph), Matrix(features)
         scales = options["transition_scale"], options["self_loop_scale"]
         add_transition_probs(self.transitions, [], *scales, fst)
-        scale = options["acoustic_scale"]
-        decodable = DecodableAmDiagGmmScaled(self.mixtures, self.transitions, frames, scale)
-        for beam in options["beam"], options["retry_beam"]:
+        scoring = options["acoustic_scale"], options["log_sum_exp_prune"]
+        decodable = DecodableAmDiagGmmScaled(self.mixtures, self.transitions, frames, *scoring)
+        for beam in options["beams"]:
             config = FasterDecoderOptions()
-            config.beam = beam
+            config.beam, config.min_active = beam, options["min_active"]
             decoder = FasterDecoder(fst, config)
             decoder.decode(decodable)
             if decoder.reached_final():
@@ -111,16 +111,13 @@ class Worker:
         if options["mixup"]:
             occupancy = Vector(np.bincount(states, minlength=self.mixtures.num_pdfs()))
             split = (options[key] for key in ("mixup", "perturb_factor", "power", "min_count"))
+            ctypes.CDLL(None).srand(1)  # Kaldi splits Gaussians with C's rand()
             self.mixtures.split_by_count(occupancy, *split)
         self.transitions.mle_update(DoubleVector(counts), MleTransitionUpdateConfig())
         return sums.tot_log_like()
 
 
 def serve() -> None:
-    # Kaldi splits Gaussians with C's rand(), from which loading kalpy draws four times.
-    # Doing the same here lets both bindings split alike.
-    for _ in range(4):
-        ctypes.CDLL(None).rand()
     worker = Worker()
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         function, arguments = receive(sys.stdin.buffer)

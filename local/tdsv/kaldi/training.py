@@ -26,9 +26,10 @@ UPDATE_OPTIONS = {
 FLAT_START_ROUNDS = 5
 PASSES_PER_ROUND = 3
 # A growing model needs no more frames for each Gaussian than this; the last round gets more.
-GROWING_FRAMES, FINAL_FRAMES = 150, 1000
+GROWING_FRAMES, FINAL_FRAMES = 120, 1000
 # Rounds before the last two align about this many frames, a different share each time.
 EARLY_ALIGNMENT_FRAMES = 150_000
+GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples cover [0, 1) most evenly
 
 AlignedFrames = tuple[np.ndarray, np.ndarray]  # (frames, dimensions), and each one's transition-id
 
@@ -51,11 +52,15 @@ def equal_alignment(transcript: Transcript, frames: int) -> np.ndarray:
 
 
 def _thin_out(transition_ids: np.ndarray, limit: int, turn: int) -> np.ndarray:
-    """Indices of at most `limit` evenly spread frames of each state, grouped by state."""
+    """Indices of about `limit` evenly spread frames of each state, grouped by state.
+
+    A frame's lot depends on its position alone, so a slightly different alignment gives nearly
+    the same frames, and rounding errors do not grow into another model.
+    """
     states = state_of(transition_ids).astype(np.int16)
-    groups = np.split(np.argsort(states, kind="stable"), np.cumsum(np.bincount(states))[:-1])
-    strides = [len(group) // limit + 1 for group in groups]
-    return np.concatenate([g[turn % k :: k] for g, k in zip(groups, strides, strict=True)])
+    lots = (np.arange(len(states)) * GOLDEN_RATIO + turn / PASSES_PER_ROUND) % 1
+    chosen = np.flatnonzero(lots * np.bincount(states)[states] < limit)
+    return chosen[np.argsort(states[chosen], kind="stable")]
 
 
 def _grow(
