@@ -37,11 +37,11 @@ tied-pooled-b: {extends: tied, normalization: {kind: pooled-b, gaussians: 64}}
 
 # The default: two streams on one alignment, with a check of the words, calibrated.
 default: {fusion: [voice-mean, voice-level]}
-# It aligns, and judges the words.
+# It aligns, and judges the words. The usual beam often loses the best path in accented speech.
 default-aligner:
   features: {kind: mfcc, cepstra: 13, deltas: 2, noise_floor_db: 40, pause_margin_s: 0.3,
              min_voiced_s: 0.06}
-  base: {kind: hmm, gaussians: 24}
+  base: {kind: hmm, gaussians: 24, align_beam: 30}
 # Removing the cepstral mean removes the microphone, and with it some of the voice.
 voice-mean:
   features: {kind: mfcc, cepstra: 24, mel_bands: 40, deltas: 1, normalize: mean, noise_floor_db: 40,

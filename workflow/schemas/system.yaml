@@ -21,6 +21,7 @@ parts:
   base:
     hmm:
       gaussians: {type: integer, minimum: 1, maximum: 80, default: 40}
+      align_beam: *optional
     gmm:
       gaussians: {type: integer, minimum: 1, maximum: 2048, default: 64}
     tied:

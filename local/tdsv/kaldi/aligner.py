@@ -1,5 +1,8 @@
 """Forced alignment by Kaldi's decoder."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from tdsv.kaldi.alignment import Alignment
@@ -8,19 +11,27 @@ from tdsv.kaldi.graphs import Graph
 
 # The scales are those of Kaldi's steps/align_si.sh. That has a beam of 10 and always keeps 20
 # paths, however hopeless; a wider beam alone misses the best path as seldom, with less work.
+BEAM, RETRY_BEAM = 12.0, 40.0
 ALIGN_OPTIONS = {
     "acoustic_scale": 0.1,
     "transition_scale": 1.0,
     "self_loop_scale": 0.1,
-    "beams": (12.0, 40.0),  # the second is for when the first loses every path to the end
     "min_active": 1,
     "log_sum_exp_prune": 7.0,  # Gaussians this many nats below a state's best are not summed
 }
 
 
-def align(model: Model, graph: Graph, features: np.ndarray) -> tuple[Alignment, list[str]] | None:
+def beam_of(hmm: Mapping[str, Any]) -> float:
+    """The first beam for phone HMMs with these settings."""
+    return float(hmm["base"].get("align_beam") or BEAM)
+
+
+def align(
+    model: Model, graph: Graph, features: np.ndarray, beam: float = BEAM
+) -> tuple[Alignment, list[str]] | None:
     """The best path and the words on it, or None when no path within the beam reaches the end."""
-    path = model.align(graph.fst, features, ALIGN_OPTIONS)
+    beams = beam, max(RETRY_BEAM, 2 * beam)
+    path = model.align(graph.fst, features, ALIGN_OPTIONS | {"beams": beams})
     if path is None:
         return None
     transition_ids, labels = path

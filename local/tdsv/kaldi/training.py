@@ -9,7 +9,7 @@ import numpy as np
 
 from tdsv.data.transcript import SILENCE, Transcript
 from tdsv.errors import InputError
-from tdsv.kaldi.aligner import align
+from tdsv.kaldi.aligner import BEAM, align
 from tdsv.kaldi.binding import Binding, Model
 from tdsv.kaldi.graphs import compile_graph, states_of
 from tdsv.kaldi.topology import STATES, Parameters, leave_id, model_text, state_of, stay_id
@@ -100,6 +100,7 @@ def train_hmm(
     utterances: Sequence[tuple[np.ndarray, Transcript]],
     gaussians: int,
     threads: int,
+    beam: float = BEAM,
 ) -> bytes:
     """Phone HMMs from a flat start, as the content of a `.mdl` file."""
     features, transcripts = zip(*utterances, strict=True)
@@ -110,7 +111,7 @@ def train_hmm(
     def transition_ids(model: Model | None, index: int) -> np.ndarray | None:
         if model is None:
             return equal_alignment(transcripts[index], len(features[index]))
-        path = align(model, graph(transcripts[index]), features[index])
+        path = align(model, graph(transcripts[index]), features[index], beam)
         return path[0].transition_ids if path else None
 
     def realign(model: Model | None, round_: int) -> AlignedFrames:

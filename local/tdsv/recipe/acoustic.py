@@ -70,7 +70,8 @@ def train(job: Job) -> None:
         model = training.train_gmm(job.binding, frames, gaussians, job.threads)
     else:
         utterances = [(archive[c.utterance], c.transcript) for c in cases if c.transcript]
-        model = training.train_hmm(job.binding, utterances, gaussians, job.threads)
+        beam = aligner.beam_of(job.part)
+        model = training.train_hmm(job.binding, utterances, gaussians, job.threads, beam)
     path, parameters = job.files.kaldi_model(job.part), Model(model).parameters()
     with atomic(path) as file:
         file.write(model)
@@ -100,12 +101,12 @@ def align(job: Job) -> None:
     cases = [
         case for case in read_cases(job.files.data / job.set_name) if case.utterance in archive
     ]
-    graph = lru_cache(maxsize=4096)(compile_graph)
+    graph, beam = lru_cache(maxsize=4096)(compile_graph), aligner.beam_of(job.part)
     found = {}
     for case in progress(cases, "alignments"):
         if not case.transcript:
             continue
-        if path := aligner.align(model, graph(case.transcript), archive[case.utterance]):
+        if path := aligner.align(model, graph(case.transcript), archive[case.utterance], beam):
             found[case.key] = path[0]
         else:
             print(f"{case.key} does not align")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdsv.data.prepared import Case, read_cases, read_recordings
-from tdsv.kaldi.aligner import align
+from tdsv.kaldi.aligner import align, beam_of
 from tdsv.kaldi.graphs import compile_graph
 from tdsv.recipe.enrollment import listed_enrolments, open_adaptation
 from tdsv.recipe.job import Job
@@ -73,12 +73,13 @@ class Fold:
         self.speakers = set(speakers)
 
     def wrong_words(self, wrong_prompts: WrongPrompts) -> Iterator[Words]:
-        path = self.job.files.kaldi_model(self.streams[0]["aligner"])
-        model = self.job.binding.Model(path.read_bytes())
+        aligner = self.streams[0]["aligner"]
+        model = self.job.binding.Model(self.job.files.kaldi_model(aligner).read_bytes())
         for case, heard in zip(self.cases, self.heard, strict=True):
             for prompt in wrong_prompts(case.transcript or (), self.texts, self.rng):
-                if found := align(model, compile_graph(prompt), heard.aligner_features):
-                    yield self.fusion.words(heard.aligner_features, found[0])
+                features = heard.aligner_features
+                if found := align(model, compile_graph(prompt), features, beam_of(aligner)):
+                    yield self.fusion.words(features, found[0])
 
     def _claims(self) -> tuple[list[list[str]], dict[str, str], list[dict[str, Mixtures]]]:
         """Each case's claims, their speakers, and each stream's models for them.

@@ -13,6 +13,7 @@ from tdsv.scoring.normalizations import NORMALIZATIONS
 
 Settings = dict[str, Any]
 
+ALIGNER_OF_TIED_MIXTURES = {"kind": "hmm", "gaussians": 20}
 # Any other setting that is given a list makes a grid.
 LIST_SETTINGS = {"update", "fusion"} | {
     name
@@ -115,8 +116,8 @@ class Catalogue:
             return self._single(system["aligner"], within)["aligner"]
         if system["base"]["kind"] == "gmm":
             return None
-        gaussians = system["base"]["gaussians"] if system["base"]["kind"] == "hmm" else 20
-        return {"features": system["features"], "base": {"kind": "hmm", "gaussians": gaussians}}
+        base = system["base"] if system["base"]["kind"] == "hmm" else ALIGNER_OF_TIED_MIXTURES
+        return {"features": system["features"], "base": base}
 
 
 def _check(system: Settings, where: str) -> None:

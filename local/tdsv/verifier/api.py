@@ -123,7 +123,8 @@ class Verifier:
         if any(is_silent(samples, self.sample_rate, settings) for settings in front_ends):
             return "too little speech"
         first, *streams = compute_features(kalpy_binding, samples, self.sample_rate, front_ends)
-        path = aligner.align(self._bundle.aligner, compile_graph(prompt), first)
+        beam = aligner.beam_of(self._bundle.fusion.streams[0].settings["aligner"])
+        path = aligner.align(self._bundle.aligner, compile_graph(prompt), first, beam)
         return (Heard(first, streams, path[0]), path[1]) if path else "words"
 
     def _cepstra(self, heard: Heard) -> np.ndarray:
