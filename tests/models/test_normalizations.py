@@ -20,6 +20,7 @@ from tdsv.scoring.calibration import (
     combine,
     fit_ratio,
     fit_tail,
+    fit_veto,
 )
 from tdsv.scoring.normalizations import normalize
 from tdsv.scoring.scorer import Attempt, Batch, Scorer
@@ -199,6 +200,11 @@ def test_a_cohort_that_is_told_apart_perfectly_gives_finite_ratios():
 def test_only_a_speaker_whose_enrolment_mostly_fits_badly_gets_an_allowance():
     assert allowance(np.array([1.0, 2, 3]), usual=6) == 2
     assert allowance(np.array([-9.0, 7, 8]), usual=6) == 0
+
+
+def test_a_few_cohort_utterances_with_bad_transcripts_do_not_open_the_veto():
+    right = np.random.default_rng(0).normal(4, 2, 200)
+    assert fit_veto(np.append(right, [-9] * 4)) == pytest.approx(fit_veto(right), abs=0.4)
 
 
 def test_no_voice_makes_up_for_wrong_words():

@@ -11,9 +11,10 @@ FLOOR = -10.0  # the lowest score, and that of a trial which cannot be scored
 HALF_WEIGHT_S = 0.5
 # The words have several measures that move together, and need the firmer hand.
 VOICE_RIDGE, TEXT_RIDGE, OFFSET_RIDGE = 3e-4, 1e-3, 1e-5
-# The words veto a trial below the ratio that all but this share of right prompts reach,
-# within these limits. Above the veto they limit the score steeply.
-VETO_SHARE, VETO_LIMITS, VETO_SLOPE = 0.015, (-2.0, 0.5), 5.0
+# The words veto a trial at a margin below the ratio that all but this share of right prompts
+# reach, within these limits. A smaller share would rest on two or three odd utterances.
+VETO_SHARE, VETO_MARGIN, VETO_LIMITS = 0.05, 1.0, (-1.0, 0.5)
+VETO_SLOPE = 5.0  # above the veto, the words limit the score this steeply
 # A speaker whose enrolment fits its words worse than is usual is allowed this share of the gap.
 ALLOWANCE_SHARE = 0.5
 # However far apart the cohort's voices are, a trial at the floor is never accepted.
@@ -87,7 +88,7 @@ def allowance(enrolment_ratios: np.ndarray, usual: float) -> float:
 
 
 def fit_veto(right_text_ratios: np.ndarray) -> float:
-    return float(np.clip(np.quantile(right_text_ratios, VETO_SHARE), *VETO_LIMITS))
+    return float(np.clip(np.quantile(right_text_ratios, VETO_SHARE) - VETO_MARGIN, *VETO_LIMITS))
 
 
 def combine(speaker: np.ndarray, text: np.ndarray | float, veto: float) -> np.ndarray:
