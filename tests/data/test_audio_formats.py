@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from tdsv.data.audio import MAX_DURATION_S, Audio, conform, load, read_audio
+from tdsv.data.audio import MAX_DURATION_S, conform, load, read_audio
+from tdsv.data.source import Audio
 from tdsv.errors import InputError
 
 

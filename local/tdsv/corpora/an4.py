@@ -6,9 +6,9 @@ from pathlib import Path
 from tdsv.corpora.fetch import fetch
 from tdsv.corpora.protocols import fold_models, two_folds
 from tdsv.corpora.request import Request
-from tdsv.data.audio import Audio
 from tdsv.data.corpus import Corpus, Utterance, Utterances, by_speaker, spoken_by
 from tdsv.data.inputs import Inputs, place
+from tdsv.data.source import Audio
 
 URL = "https://github.com/cmusphinx/an4"
 COMMIT = "b567d132f43304e70a2b2eca6077f22255311812"

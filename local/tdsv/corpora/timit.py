@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tdsv.corpora.request import Request
-from tdsv.data.audio import Audio
 from tdsv.data.corpus import Corpus, Utterance
 from tdsv.data.inputs import Inputs
+from tdsv.data.source import Audio
 from tdsv.data.transcript import PHONES, SILENCE, Transcript, Word
 
 LABEL_RATE = 16000

@@ -7,7 +7,6 @@ from random import Random
 
 from tdsv.corpora.protocols import ENROLMENT_UTTERANCES, wrong_text_trials
 from tdsv.corpora.request import Request
-from tdsv.data.audio import Audio
 from tdsv.data.corpus import (
     NONTARGET,
     TARGET,
@@ -21,6 +20,7 @@ from tdsv.data.corpus import (
 )
 from tdsv.data.datadir import read_genders
 from tdsv.data.inputs import Inputs
+from tdsv.data.source import Audio
 from tdsv.data.text import words
 
 COHORT_SPEAKERS = 20

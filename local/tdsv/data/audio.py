@@ -3,7 +3,6 @@
 import io
 import os
 import subprocess
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
@@ -13,6 +12,7 @@ import soxr
 from numpy.typing import ArrayLike, NDArray
 
 from tdsv.data.decode import AudioError, Decoded, cut, decode, decode_span, too_long
+from tdsv.data.source import Audio
 from tdsv.errors import InputError
 
 MAX_DURATION_S = 600
@@ -20,23 +20,6 @@ MAX_RECORDING_S = 4 * 3600  # of a recording that must be decoded whole to cut s
 MAX_RATE = 768_000
 MAX_CHANNELS = 64
 MAX_PEAK = 100.0  # float audio may overshoot full scale, but not by 40 dB
-
-
-@dataclass(frozen=True)
-class Audio:
-    """Where an utterance is: a file, or a command that ends in `|`, whole or in part."""
-
-    source: str
-    start_s: float = 0.0
-    end_s: float | None = None
-
-    @property
-    def is_command(self) -> bool:
-        return str(self.source).endswith("|")
-
-    @property
-    def is_segment(self) -> bool:
-        return self.start_s > 0 or self.end_s is not None
 
 
 def read_audio(path: Path, sample_rate: int) -> NDArray[np.float32]:

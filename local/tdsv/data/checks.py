@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from tdsv.data.audio import Audio
 from tdsv.data.corpus import NONTARGET, TARGET, WRONG_TEXT, Corpus, Models, Protocol, Utterances
 from tdsv.data.inputs import Inputs
+from tdsv.data.source import Audio
 from tdsv.data.survey import Content
 
 Contents = Mapping[Audio, Content]

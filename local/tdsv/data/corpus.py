@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tdsv.data.audio import Audio
+from tdsv.data.source import Audio
 from tdsv.data.transcript import Transcript
 
 TARGET, NONTARGET, WRONG_TEXT = "target", "nontarget", "wrong-text"

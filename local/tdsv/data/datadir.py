@@ -5,9 +5,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from tdsv.data.audio import Audio
 from tdsv.data.corpus import Utterance, Utterances, by_speaker
 from tdsv.data.inputs import Inputs, place
+from tdsv.data.source import Audio
 
 GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tdsv.data.audio import Audio
+from tdsv.data.source import Audio
 from tdsv.data.transcript import Transcript, Word
 
 if TYPE_CHECKING:

@@ -10,9 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tdsv.data.audio import Audio, load
+from tdsv.data.audio import load
 from tdsv.data.corpus import Utterance
 from tdsv.data.inputs import Inputs
+from tdsv.data.source import Audio
 from tdsv.errors import InputError
 from tdsv.files import write_if_changed
 
