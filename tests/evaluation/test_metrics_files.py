@@ -73,6 +73,8 @@ def test_differences_are_paired(tmp_path):
     assert pairs.loc["speaker", "default", "NA"].tolist() == [0, 0, 0, "false"]
     assert pairs.loc["speaker", "NA", "007"]["high"] < 0
     assert pairs.loc["speaker", "NA", "007"]["significant"] == "true"
+    _, heading, baseline, better, *_ = summary(tmp_path).splitlines()
+    assert "significant" in heading and " yes " in better and " yes " not in baseline
 
 
 def test_intervals_depend_on_the_seed_alone(tmp_path):

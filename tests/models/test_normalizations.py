@@ -10,6 +10,7 @@ import pytest
 from scipy.special import logsumexp
 from scipy.stats import norm
 
+from tdsv.errors import InputError
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.graphs import states_of
 from tdsv.scoring.calibration import (
@@ -22,7 +23,8 @@ from tdsv.scoring.calibration import (
     fit_tail,
     fit_veto,
 )
-from tdsv.scoring.normalizations import normalize
+from tdsv.scoring.normalizations import normalization, normalize
+from tdsv.scoring.registry import Registry
 from tdsv.scoring.scorer import Attempt, Batch, Scorer
 from tdsv.scoring.tnorm import nearest_weights
 from tdsv.scoring.words import best_path_sums
@@ -54,11 +56,11 @@ def units(level):
     return [list(group) for _, group in itertools.groupby(SPEECH, lambda t: owner[t] // size)]
 
 
-def score(base, speakers, normalization, silence="removed", alignment="shared", **parts):
+def score(base, speakers, method, silence="removed", alignment="shared", **parts):
     settings = {"alignment": alignment, "silence": silence, "beam": 40}
     scorer = Scorer(base, np.full(len(base.weights), 0.6), settings, **parts)
     attempt = Attempt(FEATURES, ALIGNMENT if len(base.weights) > 1 else None, list(speakers))
-    return normalize(Batch(scorer, [attempt], speakers), normalization)[0].sum(1)
+    return normalize(Batch(scorer, [attempt], speakers), method)[0].sum(1)
 
 
 @pytest.mark.parametrize(("silence", "frames"), [("kept", range(len(STATES))), ("removed", SPEECH)])
@@ -168,6 +170,40 @@ def test_any_pattern_of_claims_gives_the_scores_of_all_claims(random_mixtures, c
         assert scores == pytest.approx(of_all[["abcd".index(name) for name in names]], abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda batch, _: np.zeros(2), "must yield once for each attempt"),
+        (lambda batch, _: iter([np.zeros(2)] * 2), "must yield once for each attempt"),
+        (lambda batch, _: iter([1.0]), r"shape \(\) for 2 claims"),
+        (lambda batch, _: iter([np.zeros(3)]), r"shape \(3,\) for 2 claims"),
+        (lambda batch, _: iter([np.zeros((2, 5))]), r"shape \(2, 5\) for 2 claims"),
+        (lambda batch, _: iter([np.array([0, np.nan])]), "NaN or infinity for the model b"),
+        (lambda batch, _: iter(batch.cohort), 'must say needs="cohort"'),
+    ],
+)
+def test_a_slip_in_a_new_normalization_is_named(random_mixtures, function, message):
+    registry = Registry()
+    registry.declare("mine")(function)
+    scorer = Scorer(random_mixtures(), np.full(120, 0.6), {})
+    with pytest.raises(InputError, match=message):
+        registry.apply(Batch(scorer, [Attempt(FEATURES, ALIGNMENT, "ab")], {}), {"kind": "mine"})
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [
+        ({"kind": "tnorm"}, "declared twice"),
+        ({"kind": "mine", "needs": "cohorts"}, "`needs` is one of"),
+        ({"kind": "mine", "floor": 0.5}, "declare floor as a JSON Schema"),
+        ({"kind": "mine", "floor": {"type": "number"}}, "with a default"),
+    ],
+)
+def test_a_slip_in_a_declaration_is_named(declared, message):
+    with pytest.raises(InputError, match=message):
+        normalization(**declared)
+
+
 def test_best_path_sums_search_every_segmentation():
     table, chain = np.random.default_rng(0).normal(size=(7, 5)), [3, 0, 4]
     cuts = itertools.combinations(range(1, 7), 2)
@@ -203,8 +239,8 @@ def test_only_a_speaker_whose_enrolment_mostly_fits_badly_gets_an_allowance():
 
 
 def test_a_few_cohort_utterances_with_bad_transcripts_do_not_open_the_veto():
-    right = np.random.default_rng(0).normal(4, 2, 200)
-    assert fit_veto(np.append(right, [-9] * 4)) == pytest.approx(fit_veto(right), abs=0.4)
+    right = np.random.default_rng(0).uniform(1, 7, 200)
+    assert fit_veto(np.append(right, [-9] * 4)) == pytest.approx(fit_veto(right), abs=0.2)
 
 
 def test_no_voice_makes_up_for_wrong_words():

@@ -36,6 +36,12 @@ def test_a_second_run_does_nothing_even_if_inputs_were_touched_or_reordered(copy
     assert not copy.run()
 
 
+@pytest.mark.parametrize("table", ["scores/mllr.tsv", "metrics.tsv"])
+def test_a_deleted_table_is_made_again(copy, table):
+    (copy.exp / table).unlink()
+    assert {"metrics", "write_report"} <= copy.would_run() <= RESULTS
+
+
 def test_a_changed_normalization_reruns_only_scoring_and_what_follows(copy):
     before = copy.scores("mllr-tnorm-state")["score"]
     define = copy.config["define"] | {

@@ -18,7 +18,7 @@ rule force_align:
         files.log("align/{part}.{set}.{shard}"),
     params:
         stage="acoustic.align",
-        code=code_digest("kaldi", "acoustic"),
+        code=code_digest("kaldi"),
         job=lambda w: plan.job(part=part(w), set_name=w.set, shard=w.shard, kaldi=True),
     threads: 1
     resources:

@@ -194,6 +194,15 @@ def score_tables(study):
     return [directory / f"{name}.tsv" for name in comparison(study).systems]
 
 
+def result_tables(study):
+    """Targets name these too: Snakemake does not miss a file if what is made from it exists."""
+    return [*score_tables(study), files.comparison(study) / "metrics.tsv"]
+
+
+def study_results(target):
+    return lambda wildcards: [f for study in STUDY_TARGETS[target] for f in result_tables(study)]
+
+
 def stage_target(files_of, *roles):
     """The input of a stage's target, from a function of a stream and a set's name."""
     return lambda wildcards: [f for used in sets_in_use(*roles) for f in files_of(*used)]
@@ -224,7 +233,9 @@ def final_outputs(wildcards):
         "report.html": plan.summary.protocols,
         "provenance.json": True,
     }
-    return [files.data / "lang" / "L.fst", *(files.exp / name for name in wanted if wanted[name])]
+    outputs = [files.exp / name for name in wanted if wanted[name]]
+    tables = result_tables("") if plan.summary.protocols else []
+    return [files.data / "lang" / "L.fst", *outputs, *tables]
 
 
 def training_threads(wildcards):

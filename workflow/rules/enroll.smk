@@ -16,7 +16,7 @@ rule adapt:
         files.log("enroll/{part}.{set}.{shard}"),
     params:
         stage="enrollment.enroll",
-        code=code_digest("speaker", "enrollment"),
+        code=code_digest("speaker"),
         job=lambda w: plan.job(w.set, part=part(w), set_name=w.set, shard=w.shard),
     threads: 1
     resources:
@@ -38,7 +38,7 @@ rule adapt_extra_cohort:
         files.log("enroll/{part}.extra-cohort"),
     params:
         stage="enrollment.enroll_extra_cohort",
-        code=code_digest("speaker", "enrollment"),
+        code=code_digest("speaker"),
         job=lambda w: plan.job("cohort", "train", part=part(w)),
     threads: 1
     resources:
@@ -62,7 +62,7 @@ rule pool:
         files.log("enroll/{part}.{protocol}"),
     params:
         stage="enrollment.pool",
-        code=code_digest("speaker", "enrollment"),
+        code=code_digest("speaker"),
         job=lambda w: plan.job(f"{w.protocol}-enroll", part=part(w), protocol=w.protocol),
     threads: 1
     resources:

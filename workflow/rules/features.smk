@@ -16,7 +16,7 @@ rule compute_features:
         files.log("features/{part}.{set}.{shard}"),
     params:
         stage="acoustic.features",
-        code=code_digest("kaldi", "acoustic"),
+        code=code_digest("kaldi"),
         job=lambda w: plan.job(
             part=part(w),
             set_name=w.set,

@@ -2,6 +2,7 @@ rule report:
     """Target: metrics, plots and the report."""
     input:
         files.exp / "report.html",
+        lambda w: result_tables(""),
 
 
 rule metrics:
@@ -144,4 +145,5 @@ for target in STUDY_TARGETS:
             target
         input:
             [files.comparison(study) / "table.md" for study in STUDY_TARGETS[target]],
+            study_results(target),
             final_outputs,

@@ -15,7 +15,7 @@ rule calibrate:
         files.log("score/{part}.calibration"),
     params:
         stage="calibrate.calibrate",
-        code=code_digest("scoring", "calibrate", "cohort_trials", "scorers"),
+        code=code_digest("scoring"),
         job=lambda w: plan.job("cohort", part=part(w), kaldi=True),
     threads: 1
     resources:
@@ -40,7 +40,7 @@ rule allowances:
         files.log("score/{part}.{protocol}-allowances.{shard}"),
     params:
         stage="allowances.write_allowances",
-        code=code_digest("scoring", "allowances"),
+        code=code_digest("scoring"),
         job=lambda w: plan.job(
             f"{w.protocol}-enroll", part=part(w), protocol=w.protocol, shard=w.shard
         ),
@@ -64,7 +64,7 @@ rule score_shard:
         files.log("score/{part}.{protocol}.{shard}"),
     params:
         stage="trials.score",
-        code=code_digest("scoring", "trials", "scorers"),
+        code=code_digest("scoring"),
         job=lambda w: plan.job(
             f"{w.protocol}-enroll",
             "cohort",
@@ -93,7 +93,7 @@ rule collect_scores:
         files.log("collect{within}/{system}"),
     params:
         stage="tables.collect",
-        code=code_digest("scoring", "tables"),
+        code=code_digest("scoring"),
         job=lambda w: plan.job(
             f"{compared(w).protocol}-test",
             part=compared(w).scoring[w.system],

@@ -14,7 +14,7 @@ rule lang:
         files.log("lang"),
     params:
         stage="acoustic.lang",
-        code=code_digest("kaldi", "acoustic"),
+        code=code_digest("kaldi"),
         job=lambda w: plan.job(set_names=set_names()),
     threads: 1
     resources:
@@ -41,7 +41,7 @@ rule train_base:
         files.log("train/{part}"),
     params:
         stage="acoustic.train",
-        code=code_digest("kaldi", "acoustic"),
+        code=code_digest("kaldi"),
         job=lambda w: plan.job("train", part=part(w), kaldi=True),
     threads: training_threads
     resources:
@@ -66,7 +66,7 @@ rule tie_mixtures:
         files.log("train/{part}"),
     params:
         stage="acoustic.tie_mixtures",
-        code=code_digest("speaker", "acoustic"),
+        code=code_digest("speaker"),
         job=lambda w: plan.job("train", part=part(w)),
     threads: 1
     resources:

@@ -10,7 +10,7 @@ rule verifier:
         files.log("verifier"),
     params:
         stage="export.bundle",
-        code=code_digest("verifier", "export"),
+        code=code_digest("verifier"),
         job=lambda w: plan.job(
             "cohort", part=default_system(), sample_rate=plan.config["sample_rate"]
         ),

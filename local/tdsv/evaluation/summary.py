@@ -6,13 +6,17 @@ from pathlib import Path
 
 def summary(directory: Path) -> str:
     """The first condition of `directory`/metrics.tsv, and what calibrated systems decide."""
-    with open(directory / "metrics.tsv", encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
+    rows = _read(directory / "metrics.tsv")
     if not rows:
         return "No error rates: they need trials labelled target, and nontarget or wrong-text."
     first = rows[0]
     shown = [row for row in rows if row["condition"] == first["condition"]]
     text = {row["system"]: row["eer"] for row in rows if row["condition"] == "text"}
+    significant = {
+        row["system"]: "yes" if row["significant"] == "true" else "no"
+        for row in _read(directory / "differences.tsv")
+        if (row["condition"], row["other"]) == (first["condition"], first["system"])
+    }
     columns = {
         "system": [row["system"] for row in shown],
         "EER %": [_number(row["eer"]) for row in shown],
@@ -21,6 +25,7 @@ def summary(directory: Path) -> str:
             for row in shown
         ],
         "improvement %": ["", *(_number(row["eer_improvement"], 1) for row in shown[1:])],
+        "significant": [significant.get(row["system"], "") for row in shown],
         "FR@FA=1%": [_number(row["fr_at_fa1"]) for row in shown],
         "minDCF": [_number(row["min_dcf"], 3) for row in shown],
         "text EER %": [_number(text.get(row["system"], "")) for row in shown],
@@ -49,6 +54,11 @@ def aligned(columns: dict[str, list[str]]) -> list[str]:
             justify = str.rjust if padded else str.ljust
             padded.append([justify(cell, width) for cell in [heading, *cells]])
     return ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
+
+
+def _read(path: Path) -> list[dict[str, str]]:
+    with open(path, encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
 
 
 def _number(text: str, decimals: int = 2) -> str:

@@ -3,48 +3,23 @@
 Each goes through a batch's attempts, and gives a score for every claim, or its terms by unit.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from tdsv.scoring.evidence import cell_loglikes
 from tdsv.scoring.posterior import log_denominator
+from tdsv.scoring.registry import Need, Registry
 from tdsv.scoring.scorer import Batch, Settings
 from tdsv.scoring.tnorm import mean_loglike, sc1, sc2, tnorm_terms
 from tdsv.speaker.likelihood import Panel
 
-Function = Callable[[Batch, Settings], Iterator[np.ndarray]]
-Need = Literal["cohort", "registered", "pooled"]
-
-
-class Normalization(NamedTuple):
-    function: Function
-    needs: Need | None  # the models that the recipe must provide, beyond the claimed and the base
-    settings: Mapping[str, Any]  # for each, its JSON Schema with a default
-
-
-NORMALIZATIONS: dict[str, Normalization] = {}  # by kind; the first is the default
-
-
-def normalization(
-    kind: str, needs: Need | None = None, **settings: Mapping[str, Any]
-) -> Callable[[Function], Function]:
-    def register(function: Function) -> Function:
-        NORMALIZATIONS[kind] = Normalization(function, needs, settings)
-        return function
-
-    return register
+NORMALIZATIONS = Registry()
+normalization, normalize = NORMALIZATIONS.declare, NORMALIZATIONS.apply
 
 
 def needs(system: Settings) -> Need | None:
     return NORMALIZATIONS[system["normalization"]["kind"]].needs
-
-
-def normalize(batch: Batch, settings: Settings) -> list[np.ndarray]:
-    """For each attempt, (claims, units): what each unit adds to each claim's score."""
-    by_attempt = NORMALIZATIONS[settings["kind"]].function(batch, settings)
-    return [terms.reshape(len(terms), -1) for terms in by_attempt]
 
 
 @normalization("none", subtract_base={"type": "boolean", "default": True})

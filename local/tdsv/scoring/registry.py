@@ -1,0 +1,68 @@
+"""How a normalization is declared, and the checks that keep a slip in one from giving scores."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+
+from tdsv.errors import InputError
+from tdsv.kaldi.topology import STATES_PER_PHONE
+from tdsv.scoring.scorer import Attempt, Batch, Settings
+
+Function = Callable[[Batch, Settings], Iterator[np.ndarray]]
+Need = Literal["cohort", "registered", "pooled"]
+
+
+class Normalization(NamedTuple):
+    function: Function
+    needs: Need | None  # the models that the recipe must provide, beyond the claimed and the base
+    settings: Mapping[str, Any]  # for each, its JSON Schema with a default
+
+
+class Registry(dict[str, Normalization]):
+    """Normalizations by kind; the first is the default."""
+
+    def declare(
+        self, kind: str, needs: Need | None = None, **settings: Mapping[str, Any]
+    ) -> Callable[[Function], Function]:
+        if kind in self:
+            raise InputError(f"normalization '{kind}' is declared twice: rename one")
+        if needs not in (None, *get_args(Need)):
+            raise InputError(f"normalization '{kind}': `needs` is one of {get_args(Need)}")
+        for name, schema in settings.items():
+            if not isinstance(schema, Mapping) or "default" not in schema:
+                raise InputError(
+                    f"normalization '{kind}': declare {name} as a JSON Schema with a default, "
+                    f'such as {name}={{"type": "number", "default": 1}}'
+                )
+
+        def register(function: Function) -> Function:
+            self[kind] = Normalization(function, needs, settings)
+            return function
+
+        return register
+
+    def apply(self, batch: Batch, settings: Settings) -> list[np.ndarray]:
+        """For each attempt, (claims, units): what each unit adds to each claim's score."""
+        kind = settings["kind"]
+        results = self[kind].function(batch, settings)
+        found = list(results) if isinstance(results, Iterator) else []
+        if len(found) != len(batch.attempts):
+            raise InputError(f"normalization '{kind}' must yield once for each attempt")
+        return [_checked(kind, *pair) for pair in zip(batch.attempts, found, strict=True)]
+
+
+def _checked(kind: str, attempt: Attempt, scores: np.ndarray) -> np.ndarray:
+    claims = len(attempt.claims)
+    states = len(attempt.alignment.speech_states) if attempt.alignment else 0
+    shapes = (claims,), (claims, 1), (claims, states // STATES_PER_PHONE), (claims, states)
+    if np.shape(scores) not in shapes:
+        raise InputError(
+            f"normalization '{kind}' gave the shape {np.shape(scores)} for {claims} claims: "
+            "yield a score for each claim, or its terms by phone or by state"
+        )
+    terms = np.reshape(scores, (claims, -1))
+    if not (finite := np.isfinite(terms)).all():
+        claim = attempt.claims[int(finite.all(1).argmin())]
+        raise InputError(f"normalization '{kind}' gave NaN or infinity for the model {claim}")
+    return terms
