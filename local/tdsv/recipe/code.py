@@ -22,7 +22,8 @@ LAYERS = {
 def code_digest(layer: str) -> str:
     """It covers the layers before, since Snakemake overlooks a change whose first job failed."""
     before, stages = LAYERS[layer]
-    paths = [path for path in sorted((PACKAGE / layer).iterdir()) if path.suffix in (".py", ".j2")]
+    visible = sorted((PACKAGE / layer).glob("[!.]*"))  # an editor's lock files are hidden
+    paths = [path for path in visible if path.suffix in (".py", ".j2")]
     paths += [PACKAGE / "recipe" / f"{name}.py" for name in stages]
     code = b"".join(path.read_bytes() for path in paths)
     return hashlib.sha256((before and code_digest(before)).encode() + code).hexdigest()[:16]
