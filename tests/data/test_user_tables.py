@@ -261,4 +261,4 @@ def test_any_trial_list_reads_back(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "trials"
     path.write_text(format_trial_list(trials))
     models, utterances = {t.model for t in trials}, {t.utterance for t in trials}
-    assert read_trial_list(path, models, utterances, Inputs()) == trials
+    assert list(read_trial_list(path, models, utterances, Inputs())) == trials

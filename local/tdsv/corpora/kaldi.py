@@ -25,6 +25,6 @@ def prepare_kaldi(request: Request) -> Corpus:
     protocols = {}
     if "trials" in paths:
         models = read_models(paths["enroll"], utterances, inputs)
-        trials = read_trial_list(paths["trials"], models.utterances, utterances, inputs)
+        trials = list(read_trial_list(paths["trials"], models.utterances, utterances, inputs))
         protocols["main"] = Protocol(models, trials if models.lines else [], str(paths["trials"]))
     return Corpus(evaluation=utterances, cohort=cohort, protocols=protocols)

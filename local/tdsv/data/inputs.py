@@ -1,6 +1,8 @@
 """Reading the user's files, noting which were consulted and everything that is wrong with them."""
 
 import os
+from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 
 from tdsv.errors import InputError
@@ -61,8 +63,8 @@ class Inputs:
             self.report(folder, 0, f"cannot be read: {error.strerror}")
             return []
 
-    def lines(self, path: Path) -> list[tuple[int, str]]:
-        """The lines that are not blank, stripped, with their numbers."""
+    def lines(self, path: Path) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, stripped, with their numbers. It reads the file at once."""
         self.watch(path)
         try:
             text = path.read_text(encoding="utf-8-sig")
@@ -75,10 +77,9 @@ class Inputs:
             self.report(path, line, "not UTF-8 text: save the file as UTF-8")
         else:
             if "\0" not in text:
-                numbered = enumerate(map(str.strip, text.split("\n")), 1)
-                return [(number, line) for number, line in numbered if line]
+                return filter(itemgetter(1), enumerate(map(str.strip, text.split("\n")), 1))
             self.report(path, 0, "not UTF-8 text: save the file as UTF-8")
-        return []
+        return iter(())
 
     def table(self, path: Path, optional: bool = False) -> dict[str, tuple[int, str]]:
         """A Kaldi table: for the id that starts each line, the line's number and its rest."""

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from sys import intern
@@ -28,9 +28,9 @@ TRIAL_FORM = '"model utterance target|nontarget|wrong-text [prompt]"'
 SAMPLE_ROWS = 1000  # looked at to tell the order of the columns
 
 Row = tuple[int, list[str]]
-Columns = tuple[slice, slice, slice, slice]  # where a row has model, utterance, label and prompt
-KALDI_ORDER = (slice(0, 1), slice(1, 2), slice(2, 3), slice(3, None))
-VOXCELEB_ORDER = (slice(1, 2), slice(2, 3), slice(0, 1), slice(3, None))
+Columns = tuple[int, int, int, slice]  # where a row has model, utterance, label and prompt
+KALDI_ORDER = (0, 1, 2, slice(3, None))
+VOXCELEB_ORDER = (1, 2, 0, slice(3, None))
 
 
 def read_models(path: Path, utterances: Container[str], inputs: Inputs) -> Models:
@@ -54,36 +54,38 @@ def read_models(path: Path, utterances: Container[str], inputs: Inputs) -> Model
 
 def read_trial_list(
     path: Path, models: Container[str], utterances: Container[str], inputs: Inputs
-) -> list[Trial]:
+) -> Iterator[Trial]:
+    """Problems are reported as the trials are taken."""
     header, rows = _rows(path, utterances, inputs)
     sample = list(islice(rows, SAMPLE_ROWS))
 
     def fit(columns: Columns) -> int:
-        picked = (_pick(row, columns) for _, row in sample)
         return sum(
-            (m in models) + (u in utterances) + (k.lower() in LABELS) for m, u, k, _ in picked
+            (model in models) + (name in utterances) + (label.lower() in LABELS)
+            for model, name, label, _, _ in _pick(sample, columns)
         )
 
     # Ids may be 0 and 1 themselves, so one row cannot tell VoxCeleb's order from Kaldi's.
     columns = max([*_named_columns(header), KALDI_ORDER, VOXCELEB_ORDER], key=fit)
-    trials = []
-    for line, row in chain(sample, rows):
-        model, name, written, prompt = _pick(row, columns)
+    for model, name, written, prompt, line in _pick(chain(sample, rows), columns):
         label = LABELS.get(written.lower())
         if not model or not name:
             inputs.report(path, line, f"too few fields: expected {TRIAL_FORM}")
         elif label is None:
             inputs.report(path, line, f'"{written}" is not a label: expected {TRIAL_FORM}')
         else:
-            trials.append(Trial(intern(model), intern(name), label, intern(prompt), line))
-    return trials
+            yield Trial(intern(model), intern(name), label, prompt, line)
 
 
-def _pick(row: list[str], columns: Columns) -> tuple[str, str, str, str]:
-    """A row's model, utterance, label and prompt; empty where it has none."""
+def _pick(rows: Iterable[Row], columns: Columns) -> Iterator[tuple[str, str, str, str, int]]:
+    """Each row's model, utterance, label and prompt, empty where it has none; and its line."""
     model, name, label, prompt = columns
-    words = " ".join(row[prompt]).split()
-    return "".join(row[model]), "".join(row[name]), "".join(row[label]), " ".join(words)
+    width = max(model, name, label) + 1
+    for line, row in rows:
+        if len(row) < width:
+            row = row + [""] * (width - len(row))
+        words = intern(" ".join(" ".join(row[prompt]).split())) if row[prompt] else ""
+        yield row[model], row[name], row[label], words, line
 
 
 def _named_columns(header: list[str]) -> list[Columns]:
@@ -94,14 +96,15 @@ def _named_columns(header: list[str]) -> list[Columns]:
         if (index := next(hits, None)) is None:
             break
         del free[index]
-        found.append(slice(index, index + 1))
+        found.append(index)
     if len(found) < 3:
         return []
-    model, name, label, prompt = [*found, slice(0)][:4]
+    model, name, label, *prompt = found
+    if not prompt:
+        return [(model, name, label, slice(0))]
     # Between spaces a prompt is many fields, so in last place it takes the rest of the row.
-    return [
-        (model, name, label, slice(prompt.start, None) if prompt.stop == len(header) else prompt)
-    ]
+    end = prompt[0] + 1
+    return [(model, name, label, slice(prompt[0], None if end == len(header) else end))]
 
 
 def _rows(path: Path, ids: Container[str], inputs: Inputs) -> tuple[list[str], Iterator[Row]]:
@@ -118,8 +121,9 @@ def _rows(path: Path, ids: Container[str], inputs: Inputs) -> tuple[list[str], I
 
 def _split_lines(path: Path, ids: Container[str], inputs: Inputs) -> Iterator[Row]:
     lines = inputs.lines(path)
-    delimiter = _delimiter([text for _, text in lines[:SAMPLE_ROWS]], ids)
-    for line, text in lines:
+    sample = list(islice(lines, SAMPLE_ROWS))
+    delimiter = _delimiter([text for _, text in sample], ids)
+    for line, text in chain(sample, lines):
         try:
             fields = _split(text, delimiter)
         except csv.Error as error:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tdsv.data.corpus import Trial
 from tdsv.data.inputs import Inputs
 from tdsv.data.lists import LABELS, SAMPLE_ROWS, read_trial_list
 from tdsv.errors import InputError
@@ -20,6 +21,7 @@ from tdsv.evaluation.score_columns import WHITESPACE, Layout, find_layout
 
 _SHOWN_PROBLEMS = 10
 _IDS = ["model", "utterance"]
+_TRIAL = np.dtype([(field, int if field == "line" else object) for field in Trial._fields])
 
 
 def evaluate_scores(
@@ -143,8 +145,8 @@ def _for_trials(table: pd.DataFrame, scores: Path, trials: Path) -> pd.DataFrame
     known = [table[key].cat.categories for key in _IDS]
     inputs = Inputs()
     rows = read_trial_list(trials, set(known[0]), set(known[1]), inputs)
+    listed = pd.DataFrame(np.fromiter(rows, _TRIAL)).set_index("line")
     inputs.raise_problems()
-    listed = pd.DataFrame(rows).set_index("line")
 
     def pairs(side: pd.DataFrame) -> np.ndarray:
         """A number for each model and utterance; ids without any score count as id -1."""
