@@ -54,8 +54,8 @@ def equal_alignment(transcript: Transcript, frames: int) -> np.ndarray:
 def _thin_out(transition_ids: np.ndarray, limit: int, turn: int) -> np.ndarray:
     """Indices of about `limit` evenly spread frames of each state, grouped by state.
 
-    A frame's lot depends on its position alone, so one frame that moves to another state does
-    not change which of the others are taken.
+    A frame's lot depends on its position alone, so one frame that moves to another state hardly
+    changes which of the others are taken.
     """
     states = state_of(transition_ids).astype(np.int16)
     lots = (np.arange(len(states)) * GOLDEN_RATIO + turn / PASSES_PER_ROUND) % 1

@@ -55,6 +55,9 @@ class Fold:
     def __init__(self, job: Job, twin: Part, speakers: Sequence[str]) -> None:
         self.job, self.streams = job, twin["fusion"]
         self.fusion: Fusion = open_fusion(job, twin)
+        aligner = self.streams[0]["aligner"]
+        self.aligner = job.binding.Model(job.files.kaldi_model(aligner).read_bytes())
+        self.beam = beam_of(aligner)
         self.rng = random.Random(0)
         hearing, by_speaker = Hearing(job, self.streams, "cohort"), defaultdict(list)
         self.recordings = read_recordings(job.files.data / "cohort")
@@ -73,12 +76,10 @@ class Fold:
         self.speakers = set(speakers)
 
     def wrong_words(self, wrong_prompts: WrongPrompts) -> Iterator[Words]:
-        aligner = self.streams[0]["aligner"]
-        model = self.job.binding.Model(self.job.files.kaldi_model(aligner).read_bytes())
         for case, heard in zip(self.cases, self.heard, strict=True):
             for prompt in wrong_prompts(case.transcript or (), self.texts, self.rng):
                 features = heard.aligner_features
-                if found := align(model, compile_graph(prompt), features, beam_of(aligner)):
+                if found := align(self.aligner, compile_graph(prompt), features, self.beam):
                     yield self.fusion.words(features, found[0])
 
     def _claims(self) -> tuple[list[list[str]], dict[str, str], list[dict[str, Mixtures]]]:
@@ -115,10 +116,11 @@ class Fold:
 
     def voice_trials(self) -> Iterator[VoiceTrial]:
         claims, speaker_of, models = self._claims()
-        tested = self.tested
-        for some in pieces(len(tested), BATCH_CASES):
+        for some in pieces(len(self.cases), BATCH_CASES):
+            tested = self.tested[some]
             batches = self.fusion.batches(self.heard[some], claims[some], models)
-            streams = [list(_voice_scores(batch, tested[some], speaker_of)) for batch in batches]
-            for case, *scores in zip(range(len(tested))[some], *streams, strict=True):
-                for name, score in zip(claims[case], np.mean(scores, axis=0), strict=True):
-                    yield VoiceTrial(score, speaker_of[name] == tested[case], self.words[case])
+            streams = [list(_voice_scores(batch, tested, speaker_of)) for batch in batches]
+            cases = zip(tested, claims[some], self.words[some], *streams, strict=True)
+            for speaker, names, words, *scores in cases:
+                for name, score in zip(names, np.mean(scores, axis=0), strict=True):
+                    yield VoiceTrial(score, speaker_of[name] == speaker, words)

@@ -28,9 +28,10 @@ class _Shard:
 
     def __init__(self, job: Job) -> None:
         self.job, self.systems = job, job.part["systems"]
-        self.first = streams(next(iter(self.systems.values())))[0]
+        shared = streams(next(iter(self.systems.values())))  # but for their normalization
+        self.first = shared[0]
         self.test, self.enroll = f"{job.protocol}-test", f"{job.protocol}-enroll"
-        self.hearing = Hearing(job, streams(next(iter(self.systems.values()))), self.test)
+        self.hearing = Hearing(job, shared, self.test)
         self.claims = read_claims(job.files.data / self.test)
         self.recordings = read_recordings(job.files.data / self.test)
         cases = filter(self.hearing.can_score, read_cases(job.files.data / self.test))
