@@ -12,6 +12,7 @@ import jinja2
 from tdsv.evaluation import bootstrap, diagnostics, plots, studies
 from tdsv.evaluation.comparison import Comparison, read_json
 from tdsv.evaluation.conditions import MEANINGS
+from tdsv.evaluation.summary import NO_RATES
 from tdsv.evaluation.tables import Cell, Plot, Rate, Section, Table
 from tdsv.files import write_text
 
@@ -28,7 +29,7 @@ def write_report(comparison: Comparison, data_dir: Path) -> None:
 
     results: list[Section] = []
     details = list(diagnostics.phones(comparison))
-    headline = "No error rates: they need trials labelled target, and nontarget or wrong-text."
+    headline = NO_RATES
     if condition:
         rows = comparison.metrics[condition]
         best = min(rows, key=lambda name: rows[name]["eer"])

@@ -3,12 +3,14 @@
 import csv
 from pathlib import Path
 
+NO_RATES = "No error rates: they need trials labelled target, and nontarget or wrong-text."
+
 
 def summary(directory: Path) -> str:
     """The first condition of `directory`/metrics.tsv, and what calibrated systems decide."""
     rows = _read(directory / "metrics.tsv")
     if not rows:
-        return "No error rates: they need trials labelled target, and nontarget or wrong-text."
+        return NO_RATES
     first = rows[0]
     shown = [row for row in rows if row["condition"] == first["condition"]]
     text = {row["system"]: row["eer"] for row in rows if row["condition"] == "text"}
