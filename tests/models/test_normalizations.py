@@ -179,13 +179,14 @@ def test_any_pattern_of_claims_gives_the_scores_of_all_claims(random_mixtures, c
         (lambda batch, _: iter([np.zeros(3)]), r"shape \(3,\) for 2 claims"),
         (lambda batch, _: iter([np.zeros((2, 5))]), r"shape \(2, 5\) for 2 claims"),
         (lambda batch, _: iter([np.array([0, np.nan])]), "NaN or infinity for the model b"),
-        (lambda batch, _: iter(batch.cohort), 'must say needs="cohort"'),
+        (lambda batch, _: iter(batch.cohort), "'mine' reads .* must say needs=.cohort"),
+        (lambda batch, _: iter(batch.registered), "must say needs=.registered"),
     ],
 )
 def test_a_slip_in_a_new_normalization_is_named(random_mixtures, function, message):
     registry = Registry()
     registry.declare("mine")(function)
-    scorer = Scorer(random_mixtures(), np.full(120, 0.6), {})
+    scorer = Scorer(random_mixtures(), np.full(120, 0.6), {}, Panel([random_mixtures()]))
     with pytest.raises(InputError, match=message):
         registry.apply(Batch(scorer, [Attempt(FEATURES, ALIGNMENT, "ab")], {}), {"kind": "mine"})
 

@@ -1,7 +1,7 @@
 """How a normalization is declared, and the checks that keep a slip in one from giving scores."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, cast, get_args
 
 import numpy as np
 
@@ -17,6 +17,21 @@ class Normalization(NamedTuple):
     function: Function
     needs: Need | None  # the models that the recipe must provide, beyond the claimed and the base
     settings: Mapping[str, Any]  # for each, its JSON Schema with a default
+
+
+class _Declared(NamedTuple):
+    """A batch without what a normalization did not ask for, though another system may have."""
+
+    batch: Batch
+    kind: str
+    needs: Need | None
+
+    def __getattr__(self, name: str) -> Any:
+        if (name == "cohort" and self.needs != name) or (name == "registered" and not self.needs):
+            raise InputError(
+                f"normalization '{self.kind}' reads `batch.{name}`, so it must say needs=\"{name}\""
+            )
+        return getattr(self.batch, name)
 
 
 class Registry(dict[str, Normalization]):
@@ -45,7 +60,8 @@ class Registry(dict[str, Normalization]):
     def apply(self, batch: Batch, settings: Settings) -> list[np.ndarray]:
         """For each attempt, (claims, units): what each unit adds to each claim's score."""
         kind = settings["kind"]
-        results = self[kind].function(batch, settings)
+        function, needs, _ = self[kind]
+        results = function(cast(Batch, _Declared(batch, kind, needs)), settings)
         found = list(results) if isinstance(results, Iterator) else []
         if len(found) != len(batch.attempts):
             raise InputError(f"normalization '{kind}' must yield once for each attempt")

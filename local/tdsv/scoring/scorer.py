@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from tdsv.errors import InputError
 from tdsv.kaldi.alignment import Alignment
 from tdsv.scoring.evidence import (
     Cells,
@@ -89,8 +88,6 @@ class Batch:
 
     @cached_property
     def cohort(self) -> list[Evidence]:
-        if not len(self.scorer.cohort):
-            raise InputError('A normalization that reads `batch.cohort` must say needs="cohort".')
         return self._evidence(cell_loglikes(self.scorer.cohort, self._cells))
 
     @cached_property
