@@ -21,3 +21,7 @@ rule all:
 
 onsuccess:
     print_summary()
+
+
+onerror:
+    print_errors()

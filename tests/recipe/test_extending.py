@@ -36,6 +36,6 @@ def test_a_normalization_is_added_in_one_place_and_an_edit_of_it_rescores(
     module.write_text(module.read_text().replace("base).max()", "base).max() * np.nan"))
     for _ in range(2):  # the second run must not take the old tables for finished work
         failed = copy.attempt("score", **changes)
-        assert failed.returncode and "'cohort-max' gave NaN" in failed.stderr
+        assert failed.returncode and "'cohort-max' gave NaN" in failed.stderr[-600:]
     module.write_text(module.read_text().replace("base).max() * np.nan", "base).min()"))
     assert (penalties()[1] < whole).all()

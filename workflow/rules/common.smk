@@ -258,6 +258,17 @@ def trials_memory_mb(wildcards, input):
     return 700 + int(8 * input.size_mb)
 
 
+def print_errors():
+    """Snakemake buries a job's message under its own, and on a cluster shows none."""
+    if not workflow.is_main_process:
+        return
+    recent = [log for log in (files.exp / "log").rglob("*.log") if log.stat().st_mtime >= STARTED]
+    for log in sorted(recent):
+        _, found, message = log.read_text(errors="replace").rpartition("tdsv: error:")
+        if found:
+            print(f"\n{found}{message}", file=sys.stderr)
+
+
 def print_summary():
     if not workflow.is_main_process:
         return

@@ -71,8 +71,9 @@ def main(stage: str, arguments: str, threads: str, log_path: str) -> int:
             own = (
                 str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             )
-            print("tdsv: error:", *causes[-1:], own, f"(log: {log})", file=terminal, flush=True)
             traceback.print_exc()
+            for file in terminal, sys.stderr:  # the end of the run repeats it from the log
+                print("tdsv: error:", *causes[-1:], own, f"(log: {log})", file=file, flush=True)
             return 1
     return 0
 
