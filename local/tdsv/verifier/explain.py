@@ -7,11 +7,14 @@ import numpy as np
 
 from tdsv.errors import InputError
 from tdsv.files import atomic, write_text
+from tdsv.kaldi.topology import STATES
 from tdsv.verifier.decision import Decision, Segment
 
 PICTURES = ("png", "svg", "pdf")
 FOR, AGAINST = "#0072b2", "#d55e00"
 WINDOW_S, MAX_COLUMNS, RANGE_DB = 0.016, 4000, 60
+CHANCE_FIT = -np.log(STATES)
+LOWEST_FIT_SHOWN = -16.0  # fixed, so that a good fit and a bad one look different
 
 Interval = tuple[float, float, str]
 
@@ -92,7 +95,10 @@ def _draw(path: Path, decision: Decision, samples: np.ndarray, sample_rate: int)
         fit.bar(s.start_s, s.fit, color="#777", **bar)
     voice.axhline(0, color="black", lw=0.6)
     voice.set_ylabel("contribution to\nthe voice score")
-    fit.set(ylabel="fit to the\nprompted phone", xlabel="seconds", xlim=(0, duration_s))
+    fit.axhline(CHANCE_FIT, color="black", lw=0.6, ls="--")
+    fit.set_ylim(LOWEST_FIT_SHOWN, 0)
+    fit.set_yticks([0, CHANCE_FIT, -10, -15], ["best: 0", "chance", "−10", "−15"])
+    fit.set(ylabel="fit to the phone\n(log posterior)", xlabel="seconds", xlim=(0, duration_s))
     with atomic(path) as file:
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=110)
 
