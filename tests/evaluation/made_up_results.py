@@ -82,16 +82,23 @@ def opened(directory, test_set):
 
 def write_run_records(directory, synthetic=False, notes=(), left_out=(), name="trial-run"):
     provenance = {
-        "config": {"name": name, "sample_rate": 8000},
+        "config": {
+            "name": name,
+            "sample_rate": 8000,
+            "corpus": {"kind": "an4"},
+            "protocol": "main",
+        },
         "versions": {"tdsv": "0.1.0", "numpy": "2.0"},
         "seed": 7,
         "inputs_digest": "0123abcd" * 8,
+        "code_digest": "4567cdef" * 2,
     }
     (directory / "provenance.json").write_text(json.dumps(provenance))
     write_tsv(
         directory / "left_out.tsv", pd.DataFrame(left_out, columns=["set", "utterance", "reason"])
     )
     sets = {"train": {"utterances": 1200, "speakers": 40, "hours": 1.25}}
+    sets |= dict.fromkeys(("main-test", "registered-test"), sets["train"])
     summary = {"synthetic": synthetic, "sets": sets, "notes": list(notes)}
     (directory / "test" / "summary.json").write_text(json.dumps(summary))
 

@@ -63,6 +63,14 @@ def test_the_page_opens_with_the_result_and_says_that_speech_is_synthetic(full):
     assert "is synthetic" in header
 
 
+def test_the_page_says_what_was_measured_and_with_which_code_and_settings(full):
+    text = html.unescape((full / "report.html").read_text())
+    assert "corpus an4, protocol main, at 8,000 Hz" in text.partition("</header>")[0]
+    assert "4567cdef" in text and '"fusion"' in text.partition("Resolved systems")[2]
+    assert list(read_tsv(full / "report" / "data.tsv")["Set"]) == ["train", "main-test"]
+    assert "at its own threshold" in text and "Differences from mllr" in text
+
+
 def test_only_finished_studies_are_shown(full):
     text = (full / "report.html").read_text()
     assert len(re.findall("<h2>Study", text)) == 1 and "[4.82]" in text

@@ -11,6 +11,7 @@ import soundfile
 
 from running import MLLR, tdsv
 from tdsv.kaldi.archives import Archive
+from tdsv.recipe.code import code_digest
 
 SYSTEMS = [*MLLR, "default"]
 
@@ -41,6 +42,7 @@ def test_every_trial_gets_a_finite_score_and_the_run_is_recorded(small):
     provenance = json.loads((small.exp / "provenance.json").read_text())
     assert provenance["config"]["sample_rate"] == 8000 and provenance["seed"] == 0
     assert provenance["versions"]["kaldi"].startswith("5.5") and provenance["inputs_digest"]
+    assert provenance["code_digest"] == code_digest("evaluation")
     assert "mllr-tnorm-state" in (small.exp / "report.html").read_text()
 
 
@@ -109,6 +111,7 @@ def test_a_bundle_is_built_without_trials(copy):
         ({"define": {"mllr": {"base": {"gaussians": 81}}}}, "greater than the maximum of 80"),
         ({"define": {"a": {"extends": "b"}, "b": {"extends": "a"}}}, "in a circle"),
         ({"name": 7}, "put it in quotes"),
+        ({"false_accept_percent": "1e-1"}, "write it without an exponent"),
         ({"shards": 2.0}, "2.0 is not of type 'integer'"),
         ({"lexicon": ["absent.txt"]}, "absent.txt"),
         ({"protocol": "full"}, "has no protocol 'full'"),

@@ -46,6 +46,7 @@ rule record:
         files.log("report/record"),
     params:
         stage="record.record",
+        code=code_digest("evaluation"),
         job=lambda w: plan.job(
             *set_names(),
             config=plan.config,

@@ -79,8 +79,11 @@ def _d_primes(table: pd.DataFrame) -> dict[str, float]:
 
 
 def worst(comparison: Comparison, condition: str, name: str, threshold: float) -> Section:
-    """Where the system `name` makes its errors at `threshold`."""
+    """Where the system `name` makes its errors: at its own threshold, or else at the EER's."""
     trials, system = comparison.trials, comparison.systems[name]
+    meaning = "the threshold of that EER"
+    if system.threshold is not None:
+        threshold, meaning = system.threshold, "its own threshold"
     masks = comparison.condition(condition)
     accepted = system.scores >= threshold
 
@@ -115,7 +118,7 @@ def worst(comparison: Comparison, condition: str, name: str, threshold: float) -
         picked = scores.nsmallest(WORST) if is_target else scores.nlargest(WORST)
         rows = [_trial(trials, at) | {"Score": Rate(score)} for at, score in picked.items()]
         tables.append(Table(f"worst-{label}-trials", title, rows))
-    text = f"For {name}, the system with the lowest EER, at the threshold of that EER"
+    text = f"For {name}, the system with the lowest EER, at {meaning}"
     ending = "." if speakers else ", there are no errors."
     return Section("Hardest speakers and trials", f"{text} ({threshold:z.2f}){ending}", tables)
 

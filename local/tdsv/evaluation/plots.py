@@ -176,7 +176,9 @@ def distributions(
         edges = np.histogram_bin_edges(ends, 40)
         for label, scores in by_label.items():
             shares = 100 * np.histogram(scores, edges)[0] / len(scores)
-            ax.stairs(shares, edges, fill=True, color=colours[label], alpha=0.45, label=label)
+            # These often lie just where the targets do, and a second fill would blend with theirs.
+            look: Any = {"lw": 1.3} if label == "wrong-text" else {"fill": True, "alpha": 0.45}
+            ax.stairs(shares, edges, color=colours[label], label=label, **look)
         ax.set(title=name, xlabel="Score", ylabel="Trials (%)")
         if threshold is not None:
             ax.axvline(threshold, color="#222222", linewidth=1, linestyle="--")

@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Iterator
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -54,12 +55,16 @@ def write_report(comparison: Comparison, data_dir: Path) -> None:
         synthetic=data["synthetic"],
         notes=data.get("notes", []),
         headline=headline,
+        scope=_scope(comparison, provenance["config"]),
         sections=[
             *(each.shown() for each in results),
             *_finished_studies(directory),
             *(each.shown() for each in details),
         ],
-        config=json.dumps(provenance["config"], indent=2, ensure_ascii=False),
+        settings={
+            "Resolved configuration": provenance["config"],
+            "Resolved systems": {name: each.settings for name, each in comparison.systems.items()},
+        },
     )
     write_text(directory / "report.html", page)
 
@@ -70,6 +75,7 @@ def _template() -> jinja2.Template:
     )
     # As images, figures cannot clash with each other's ids or styles.
     environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
+    environment.filters["json"] = partial(json.dumps, indent=2, ensure_ascii=False)
     return environment.from_string(files(__package__).joinpath("report.html.j2").read_text("utf-8"))
 
 
@@ -79,6 +85,16 @@ def _finished_studies(directory: Path) -> Iterator[dict]:
         if path.exists():
             section = read_json(path)
             yield section | {"title": f"Study: {section['title']}"}
+
+
+def _scope(comparison: Comparison, config: dict[str, Any]) -> str:
+    trials, corpus = comparison.trials, config["corpus"]["kind"]
+    source = "Kaldi data directories" if corpus == "kaldi" else f"the corpus {corpus}"
+    return (
+        f"Measured on {source}, protocol {config['protocol']}, at {config['sample_rate']:,} Hz: "
+        f"{trials['model'].nunique():,} models of {trials['model_speaker'].nunique():,} speakers, "
+        f"and {trials['utterance'].nunique():,} test utterances."
+    )
 
 
 def _headline(comparison: Comparison, condition: str, best: str) -> str:
@@ -174,9 +190,17 @@ def _other_conditions(comparison: Comparison, main: str) -> Iterator[Section]:
         }
         for name in sessions
     ]
+    first, *others = comparison.systems
+    against_first: list[dict[str, Cell]] = [
+        {"System": system, "Condition": name, "Difference in EER (points)": difference}
+        for name in whole
+        for system in others
+        if (difference := comparison.difference(name, system, first)).verdict
+    ]
     meanings = " ".join(f"{name}: {MEANINGS[name]}." for name in whole)
     tables = [
         Table("conditions", "EER (%) by condition", by_condition, meanings),
+        Table("condition-differences", f"Differences from {first}", against_first),
         Table("sessions", f"EER (%) by test session, condition {main}", by_session),
     ]
     if whole or sessions:
@@ -188,11 +212,13 @@ def _provenance(comparison: Comparison, provenance: dict[str, Any], data: dict) 
         {"Set": name, "Speakers": size["speakers"], "Utterances": size["utterances"]}
         | {"Hours": Rate(size["hours"])}
         for name, size in data["sets"].items()
+        if name.rpartition("-")[0] in ("", provenance["config"]["protocol"])
     ]
     facts = {
         "Trials": f"{len(comparison.trials):,}",
         "Seed": str(provenance["seed"]),
         "Digest of the inputs": provenance["inputs_digest"],
+        "Digest of the code": provenance["code_digest"],
         "Versions": ", ".join(f"{name} {each}" for name, each in provenance["versions"].items()),
     }
     run = [{"Item": key, "Value": value} for key, value in facts.items()]

@@ -38,6 +38,8 @@ def summary(directory: Path) -> str:
         f"{int(first['nontargets']):,} non-target trials",
         *aligned(columns),
     ]
+    if significant:
+        lines += [f"Improvement and significance are against {first['system']}."]
     lines += [
         f"{row['system']} at its threshold of {_number(row['threshold'])}: "
         f"{_number(row['fa'])}% false accepts, {_number(row['fr'])}% false rejects"

@@ -51,6 +51,16 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> str:
     return f"unknown {what} '{name}': {hint}"
 
 
+def _yaml_hint(error: jsonschema.ValidationError) -> str:
+    if error.validator_value == "string" and isinstance(error.instance, int | float):
+        return ": put it in quotes"
+    if isinstance(error.instance, str) and re.fullmatch(
+        r"-?\d+(\.\d*)?[eE][-+]?\d+", error.instance
+    ):
+        return ": YAML reads it as text, so write it without an exponent"
+    return ""
+
+
 def checked(settings: Any, schema: Mapping[str, Any], where: str) -> dict[str, Any]:
     """`settings` with the schema's defaults, or an error that lists all that is wrong."""
     problems = []
@@ -62,10 +72,7 @@ def checked(settings: Any, schema: Mapping[str, Any], where: str) -> dict[str, A
             extra = [key for key in error.instance if key not in known]
             problems += [f"{place}: {unknown('key', key, known)}" for key in extra]
         else:
-            is_number = error.validator_value == "string" and isinstance(
-                error.instance, int | float
-            )
-            problems.append(f"{place}: {error.message}" + ": put it in quotes" * is_number)
+            problems.append(f"{place}: {error.message}{_yaml_hint(error)}")
     if problems:
         raise InputError(*problems)
     properties = schema.get("properties", {})

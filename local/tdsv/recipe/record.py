@@ -10,6 +10,7 @@ from pathlib import Path
 from tdsv.data.prepared import read_cases
 from tdsv.data.summary import Summary
 from tdsv.files import write_text
+from tdsv.recipe.code import code_digest
 from tdsv.recipe.job import Job
 from tdsv.recipe.parts import Part
 
@@ -43,6 +44,7 @@ def record(job: Job, config: dict, front_ends: list[tuple[Part, Part | None, str
         "versions": _versions(),
         "seed": config["seed"],
         "inputs_digest": summary.digest,
+        "code_digest": code_digest("evaluation"),
     }
     write_text(job.files.exp / "provenance.json", json.dumps(provenance, indent=1))
     rows = ["{set}\t{utterance}\t{reason}\n".format(**row) for row in summary.left_out]
