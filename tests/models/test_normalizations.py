@@ -179,8 +179,8 @@ def test_any_pattern_of_claims_gives_the_scores_of_all_claims(random_mixtures, c
         (lambda batch, _: iter([np.zeros(3)]), r"shape \(3,\) for 2 claims"),
         (lambda batch, _: iter([np.zeros((2, 5))]), r"shape \(2, 5\) for 2 claims"),
         (lambda batch, _: iter([np.array([0, np.nan])]), "NaN or infinity for the model b"),
-        (lambda batch, _: iter(batch.cohort), "'mine' reads .* must say needs=.cohort"),
-        (lambda batch, _: iter(batch.registered), "must say needs=.registered"),
+        (lambda batch, _: iter(batch.cohort), 'mine. reads .* must say needs="cohort"'),
+        (lambda batch, _: iter(batch.registered), 'must say needs="registered"'),
     ],
 )
 def test_a_slip_in_a_new_normalization_is_named(random_mixtures, function, message):
