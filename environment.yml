@@ -6,7 +6,7 @@ dependencies:
   - kalpy=0.9.0
   - pynini=2.1.7
   - av=17.0.0
-  - cmudict=1.1.3
+  - ffmpeg=8.1.1=lgpl*  # the default build is GPL
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
   - numba=0.68.0
@@ -21,6 +21,7 @@ dependencies:
   - pip:
       - jsonschema==4.26.0
       - kaldi-io==0.9.8
+      - pocketsphinx==5.1.1  # for its copy of CMUdict
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
       - praat-parselmouth==0.4.7  # GPL; only the demo corpus uses it

@@ -116,10 +116,10 @@ def _decode_with_ffmpeg(file: BinaryIO, limit_s: float) -> Decoded:
     header = _header(file)
     if header.startswith(b"OggS") and _ends_inside_a_page(file):
         raise _truncated()
+    # Before version 19, PyAV refuses tags that are not UTF-8 unless told otherwise.
+    tags: Any = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
-        container = av.open(
-            file, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="replace"
-        )
+        container = av.open(file, "r", options={"format_whitelist": CONTAINERS}, **tags)
     except (av.FFmpegError, OSError):
         raise AudioError(
             "is not audio in a known format (WAV, FLAC, SPHERE, MP3, M4A, Ogg, WebM), "
