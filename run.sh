@@ -6,6 +6,12 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 
+if system=$(uname -s) && machine=$(uname -m) && [[ "$system $machine" != "Linux x86_64" ]]; then
+    echo "tdsv runs only on Linux on x86-64, and this is $system on $machine." >&2
+    echo "Kaldi's binding, kalpy, has no build for Linux on Arm; other systems are untested." >&2
+    exit 1
+fi
+
 prefix=$root/.conda
 if [[ $root == *[^A-Za-z0-9/._+-]* ]]; then
     # Conda's scripts break in such a path, so .conda is only a link.

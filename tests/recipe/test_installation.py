@@ -72,7 +72,7 @@ def test_run_sh_says_how_to_get_conda(tmp_path):
         shutil.copy(ROOT / name, tmp_path)
     shutil.copytree(ROOT / "workflow", tmp_path / "workflow")
     (tmp_path / "bin").mkdir()
-    for tool in "bash", "cat", "cksum", "cut", "dirname", "sed":
+    for tool in "bash", "cat", "cksum", "cut", "dirname", "sed", "uname":
         (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
     environment = {"PATH": str(tmp_path / "bin"), "HOME": str(tmp_path)}
     done = subprocess.run([tmp_path / "run.sh"], env=environment, capture_output=True, text=True)

@@ -19,6 +19,7 @@ except ModuleNotFoundError:
     raise InputError(
         "Kaldi's packages are missing, and pip cannot supply them. Add them to a conda environment:"
         "\n  micromamba install -c conda-forge 'kaldi=5.5.1172=cpu*' kalpy=0.9"
+        "\ntdsv runs only on Linux on x86-64: kalpy has no build for Linux on Arm."
     ) from None
 
 # Fixed, so that statistics are summed in the same order on any number of cores.
