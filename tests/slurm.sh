@@ -9,6 +9,7 @@ work=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null; wait; rm -rf "$work"' EXIT
 cd "$work"
 
+hardware=$(slurmd -C | sed -n 's/^NodeName=[^ ]* //p')
 export SLURM_CONF=$work/slurm.conf
 cat >"$SLURM_CONF" <<END
 ClusterName=tdsv
@@ -23,14 +24,17 @@ SlurmdSpoolDir=$work/spool
 SlurmctldPidFile=$work/slurmctld.pid
 SlurmdPidFile=$work/slurmd.pid
 ProctrackType=proctrack/linuxproc
-TaskPlugin=task/none
+# A job is bound to the processors that it asked for, and killed when it exceeds its memory.
+TaskPlugin=task/affinity
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherFrequency=task=1
+JobAcctGatherParams=OverMemoryKill,UsePss
 MpiDefault=none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 SchedulerParameters=batch_sched_delay=0
-SlurmdParameters=config_overrides
 MinJobAge=86400
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=8 RealMemory=8000
+NodeName=localhost NodeAddr=127.0.0.1 $hardware
 PartitionName=main Nodes=localhost Default=YES State=UP
 END
 # Snakemake clears SLURM's variables within a job, so srun is told again where this cluster is.
@@ -50,11 +54,18 @@ for _ in {1..30}; do
 done
 sinfo || { tail ./*.log && exit 1; }
 
+# The run below proves something only if this cluster does enforce both limits.
+[[ $(srun --cpus-per-task=1 --cpu-bind=threads --mem=100 nproc) == 1 ]] || { echo "Processors are not enforced." && exit 1; }
+if srun --mem=100 "$root/.conda/bin/python" -c 'import time; x = b"x" * 10**9; time.sleep(10)' 2>/dev/null; then
+    echo "Memory is not enforced." && exit 1
+fi
+
 cat >small.yaml <<END
 corpus: {kind: demo, train_speakers: 6, train_phrases: 14, speakers: 10, cohort_speakers: 6}
 END
 "$root/run.sh" --configfile small.yaml --config name=local --quiet all
 "$root/run.sh" --configfile small.yaml --config name=cluster --workflow-profile slurm \
+    --max-threads "$(nproc)" \
     --slurm-status-command squeue --slurm-init-seconds-before-status-checks 2 \
     --seconds-between-status-checks 2 || { tail -n 30 .snakemake/slurm_logs/*/*/*.log slurmd.log && exit 1; }
 
