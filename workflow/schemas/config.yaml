@@ -20,6 +20,10 @@ properties:
     items: {type: string}
     default: []
   allow_wav_commands: {type: boolean, default: false}
+  skip_bad_audio:
+    description: Leave out utterances whose audio cannot be read, and count them in the report.
+    type: boolean
+    default: false
   seed: {type: integer, minimum: 0, default: 0}
   shards:
     description: Jobs for each stage and set; null means about one for each hour of speech.

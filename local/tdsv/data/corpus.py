@@ -64,6 +64,7 @@ class Corpus:
     lexicons: tuple[Path, ...] = ()  # the corpus's own, for words that CMUdict lacks
     notes: tuple[str, ...] = ()
     synthetic: bool = False
+    left_out: tuple[tuple[str, str, str], ...] = ()  # set, utterance, reason
 
     def used(self) -> set[str]:
         """The evaluation utterances that some list names."""

@@ -78,13 +78,14 @@ def lay_out(corpus: Corpus, contents: Contents, lexicon: Lexicon, inputs: Inputs
             "untranscribed": len({c.utterance for c in one.cases if c.transcript is None}),
         } | one.counts
 
+    absent = [*corpus.left_out, *(("train", name, why) for name, why in left_out.items())]
     summary = Summary(
         synthetic=corpus.synthetic,
         sets=counts,
         protocols=list(corpus.protocols),
         cohort_speakers=counts["cohort"]["speakers"],
         enrolled_tests={n: enrolled_tests(p, pool, contents) for n, p in corpus.protocols.items()},
-        left_out=[{"set": "train", "utterance": n, "reason": why} for n, why in left_out.items()],
+        left_out=[{"set": role, "utterance": name, "reason": why} for role, name, why in absent],
         notes=list(corpus.notes),
         digest=digest.hexdigest(),
     )

@@ -38,7 +38,7 @@ class Summary:
         if self.left_out:
             first = self.left_out[0]
             lines.append(
-                f"Training utterances left out: {len(self.left_out):,}, such as "
+                f"Utterances left out: {len(self.left_out):,}, such as "
                 f"{first['utterance']} ({first['reason']}). summary.json lists them all."
             )
         return "\n".join([*lines, *self.notes])

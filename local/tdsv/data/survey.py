@@ -30,8 +30,8 @@ def survey(
     allow_commands: bool,
     memory: Path,
     inputs: Inputs,
-) -> dict[Audio, Content]:
-    """What each utterance holds. Those that cannot be read are reported and left out."""
+) -> tuple[dict[Audio, Content], dict[Audio, str]]:
+    """What each utterance holds, and for those that cannot be read the cause."""
     places = {u.audio: u.audio_place for u in utterances if u.audio.source}
     commands = [audio for audio in places if audio.is_command]
     if commands and not allow_commands:
@@ -52,16 +52,17 @@ def survey(
     def measure(group: list[Audio]) -> list[tuple[Audio, Content | InputError]]:
         return [(audio, _measure(audio, sample_rate)) for audio in group]
 
+    unreadable = {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for results in pool.map(measure, by_source.values()):
             for audio, result in results:
                 if isinstance(result, Content):
                     contents[audio] = result
                 else:
-                    inputs.problems.append(": ".join(filter(None, (places[audio], str(result)))))
+                    unreadable[audio] = str(result)
     remembered = {keys[audio]: content for audio, content in contents.items()}
     write_if_changed(memory, json.dumps(remembered, sort_keys=True))
-    return contents
+    return contents, unreadable
 
 
 def _measure(audio: Audio, sample_rate: int) -> Content | InputError:

@@ -18,7 +18,10 @@ from tdsv.errors import InputError
 from tdsv.files import write_if_changed, write_text
 from tdsv.recipe.code import PACKAGE
 
-KEYS = ("sample_rate", "seed", "lexicon", "allow_wav_commands", "corpora", "corpus")
+KEYS = (
+    *("sample_rate", "seed", "lexicon", "allow_wav_commands", "skip_bad_audio"),
+    *("corpora", "corpus"),
+)
 FINGERPRINT = ".fingerprint.json"
 WRITTEN = ".written.json"
 DECODED = ".decoded.json"
@@ -56,13 +59,14 @@ def _rebuild(config: dict[str, Any], directory: Path, settings: str) -> None:
     from tdsv.data.layout import lay_out
     from tdsv.data.lexicon import Lexicon
     from tdsv.data.survey import survey
+    from tdsv.data.unreadable import settle_unreadable
 
     inputs = Inputs()
     for module in (*PACKAGE.glob("data/*.py"), *PACKAGE.glob("corpora/*.py")):
         inputs.watch(module)  # a new version may prepare the same inputs differently
     corpus = read_corpus(config, directory, inputs)
     lexicon = Lexicon.gather(config.get("lexicon") or [], corpus.lexicons, inputs)
-    contents = survey(
+    contents, unreadable = survey(
         [*corpus.train.values(), *(corpus.evaluation[name] for name in sorted(corpus.used()))],
         config["sample_rate"],
         config.get("allow_wav_commands", False),
@@ -70,6 +74,7 @@ def _rebuild(config: dict[str, Any], directory: Path, settings: str) -> None:
         inputs,
     )
     check_corpus(corpus, contents, inputs)
+    corpus = settle_unreadable(corpus, unreadable, config.get("skip_bad_audio", False), inputs)
     files = lay_out(corpus, contents, lexicon, inputs)
     _write(files, directory, inputs)
     stamps = inputs.stamps | {str(directory / name): stamp(directory / name) for name in files}
