@@ -71,3 +71,18 @@ def test_the_real_sample_covers_all_phones(corpora, tmp_path):
     assert prepare_timit(corpora / "timit-sample", tmp_path).sets["train"]["utterances"] == 16 * 8
     words = [word for case in read_cases(tmp_path / "train") for [[word]] in case.transcript]
     assert {phone for word in words for phone in word.pronunciations[0]} == set(range(1, 40))
+
+
+def test_nltks_layout_with_sphere_twins_gives_the_same_data(tmp_path):
+    write_timit(tmp_path / "timit", str.lower)
+    expected = prepare_timit(tmp_path / "timit", tmp_path / "out")
+    flat = tmp_path / "nltk_data/corpora/timit"
+    flat.mkdir(parents=True)
+    for folder in list(tmp_path.glob("timit/train/*/*")):
+        folder.rename(flat / f"{folder.parent.name}-{folder.name}")
+    for audio in list(flat.glob("*/*.wav")):
+        twin = audio.rename(audio.with_suffix(".sph"))
+        soundfile.write(audio, *soundfile.read(twin, dtype="int16"))
+    for path in flat, tmp_path / "nltk_data":
+        assert prepare_timit(path, tmp_path / "out") == expected
+    assert (tmp_path / "out/train/spk2gender").read_text() == "fabc0 f\nmdef0 m\n"

@@ -1,5 +1,6 @@
 """TIMIT's training part, with its phone labels mapped to CMUdict's 39 phones."""
 
+import re
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from tdsv.data.transcript import PHONES, SILENCE, Transcript, Word
 
 LABEL_RATE = 16000
 MAX_DEPTH = 3  # of TRAIN below the given folder, as in data/TIMIT/TRAIN
+REGION = re.compile(r"dr[^-_]*")
+NLTK_PREFIX = re.compile(r"^dr[1-8][-_]")  # NLTK joins region and speaker, as in dr1-fvmh0
 # For each closure, the releases that complete it; the first is its phone when none follows.
 RELEASES = {
     **{"bcl": ("b",), "dcl": ("d", "jh"), "gcl": ("g",)},
@@ -35,17 +38,16 @@ class Segment(NamedTuple):
 
 def prepare_timit(request: Request) -> Corpus:
     inputs, root = request.inputs, Path(request.options["path"]).expanduser().absolute()
-    train = _find_train(root, inputs)
-    regions = [p for p in inputs.children(train) if p.name.lower()[:2] == "dr"] if train else []
     utterances = {}
-    for folder in (folder for region in regions for folder in inputs.children(region)):
-        speaker = folder.name.lower()
+    for folder in _speaker_folders(root, inputs):
+        speaker = _speaker(folder)
         files = {path.name.lower(): path for path in inputs.children(folder)}
         for sentence in sorted({name.partition(".")[0] for name in files}):
             if sentence.startswith(("si", "sx")):  # everyone reads SA1 and SA2, which would bias
                 utterances[f"{speaker}-{sentence}"] = _utterance(folder, sentence, files, inputs)
     if not utterances:
-        inputs.report(root, 0, "TIMIT is not here: expected TRAIN/DR1/<speaker>/<sentence>.WAV")
+        layouts = "TRAIN/DR1/<speaker>/<sentence>.WAV, or NLTK's dr1-<speaker>/<sentence>.wav"
+        inputs.report(root, 0, f"TIMIT is not here: expected {layouts}")
     return Corpus(train=utterances)
 
 
@@ -85,7 +87,7 @@ def _utterance(folder: Path, sentence: str, files: dict[str, Path], inputs: Inpu
         present = (files[sentence + s] for s in suffixes if sentence + s in files)
         return next(present, folder / (sentence + suffixes[0]))
 
-    labels, speaker = file(".phn"), folder.name.lower()
+    labels, speaker = file(".phn"), _speaker(folder)
     rows = inputs.lines(file(".txt")) if f"{sentence}.txt" in files else []
     return Utterance(
         Audio(str(file(".wav", ".wav.wav", ".sph", ".flac"))),
@@ -97,11 +99,23 @@ def _utterance(folder: Path, sentence: str, files: dict[str, Path], inputs: Inpu
     )
 
 
-def _find_train(root: Path, inputs: Inputs) -> Path | None:
-    level = [root]
+def _speaker(folder: Path) -> str:
+    return NLTK_PREFIX.sub("", folder.name.lower())
+
+
+def _speaker_folders(root: Path, inputs: Inputs) -> list[Path]:
+    """Those of the nearest TRAIN, or else NLTK's, whose sample is all from TRAIN."""
+    level, flat = [root], list[Path]()
     for _ in range(MAX_DEPTH + 1):
         for folder in level:
             if folder.name.lower() == "train" and folder.is_dir():
-                return folder
+                regions = [p for p in inputs.children(folder) if REGION.fullmatch(p.name.lower())]
+                if speakers := [child for region in regions for child in inputs.children(region)]:
+                    return speakers
         level = [child for folder in level for child in inputs.children(folder) if child.is_dir()]
-    return None
+        flat = flat or [
+            folder
+            for folder in level
+            if NLTK_PREFIX.match(folder.name.lower()) and folder.parent.name.lower() != "test"
+        ]
+    return flat
