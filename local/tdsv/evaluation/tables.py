@@ -92,7 +92,8 @@ class Table:
                 values = [getattr(cell, part, None) for cell in cells]
                 if any(value is not None for value in values):
                     columns[f"{key} {part}"] = values
-        return pd.DataFrame(columns).to_csv(sep="\t", index=False, float_format="{:z.4f}".format)
+        inert = {_as_text(key): list(map(_as_text, cells)) for key, cells in columns.items()}
+        return pd.DataFrame(inert).to_csv(sep="\t", index=False, float_format="{:z.4f}".format)
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,12 @@ def _parts(cell: Cell) -> dict[str, str]:
     if isinstance(cell, str):
         return {"text": cell} if cell else {}
     return {"value": f"{cell:,}"}
+
+
+def _as_text(cell: object) -> object:
+    """Spreadsheets take a cell for a formula by its first character, unless ' comes before it."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
 
 
 def _escape_markdown(text: str) -> str:
