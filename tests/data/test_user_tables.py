@@ -53,6 +53,10 @@ def test_row_order_changes_nothing(experiment):
         '"label";"model";"utt"\n"true";"A";"ann-3"\n"false";"A";"bob-3"\n',
         "utt,note,model,prompt,label\nann-3,checked,A,,1\nbob-3,,A,1 2 3,0\n",
         "model utt label prompt\nA ann-3 target one two three\nA bob-3 nontarget\n",
+        "sep=;\nmodel;utt;label\nA;ann-3;target\nA;bob-3;nontarget\n",
+        "sep=,\nA,ann-3,target\nA,bob-3,nontarget\n",
+        "Speaker test, May 2026,,\n,,\nutt,model,label\nann-3,A,1\nbob-3,A,0\n",
+        "Speaker test with nontarget rows\nRun 2\nmodel utt target\nA ann-3 1\nA bob-3 0\n",
         "# first try\nA\tann-3\ttgt\t\nA\tbob-3\timp\t\n",
         'A,ann-3,target,"One, 2, three"\nA,bob-3,nontarget,\n',
     ],
@@ -60,6 +64,11 @@ def test_row_order_changes_nothing(experiment):
 def test_forms_of_a_trial_list_are_the_same_trials(experiment, trials):
     Path("trials").write_text("A ann-3 target\nA bob-3 nontarget\n")
     assert experiment.rewritten_by(lambda: Path("trials").write_text(trials)) <= {"trials.txt"}
+
+
+def test_an_enrolment_list_may_have_a_title(experiment):
+    text = "sep=;\nEnrolment of May\nmodel;utt;utt\nA;ann-2;ann-1\nB;bob-1;bob-2\n"
+    assert experiment.rewritten_by(lambda: Path("enroll").write_text(text)) == set()
 
 
 def test_trials_need_no_labels(experiment):
@@ -147,6 +156,7 @@ def test_commands_run_only_when_allowed(experiment):
         ("trials", "A bob-1 target", "trials:6: labelled target, but by utt2spk"),
         ("trials", "A ann-3 nontarget 57", "trials:6: labelled nontarget, but by utt2spk"),
         ("trials", "A ann-1 target", "trials:6: A was enrolled on the audio of ann-1"),
+        ("trials", "A bob-1 wrong-text 1", "trials:6: labelled wrong-text, but by utt2spk"),
         ("trials", "A ann-3 target", "trials:6: the same trial as on line 1"),
         ("trials", "A bob-1", "trials:6: no label"),
         ("trials", "A", "trials:6: too few fields"),

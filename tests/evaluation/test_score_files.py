@@ -119,3 +119,53 @@ def test_bad_files_are_refused_with_place_and_cause(evaluate, scores, trials, me
 def test_a_missing_file_is_an_input_error(tmp_path):
     with pytest.raises(InputError, match="absent: cannot be read"):
         evaluate_scores(tmp_path / "absent")
+
+
+# In Bob's files a trial is a target when two speakers' ids are the same.
+BOB = [
+    trial
+    | {"sign": 2 * trial["bit"] - 1, "n": n, "claim": n % 4 + 1, "real": n % 4 + 2 - trial["bit"]}
+    for n, trial in enumerate(TRIALS)
+]
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("", "{model} {utt} {score} {label} 21.3071 19.8812 0.2210 0.1984"),
+        ("", "{sign} {score}"),
+        ("", "{sign:e} {score:e}"),
+        ("", "{claim} {real} s{real}/{n} {score}"),
+        ("", "spk{claim} spk{real} probe {score}"),
+        ("", "{claim} m{claim} {real} {n} {score}"),
+        ("bio_ref_subject_id,probe_subject_id,key,score,sex\n", "{claim},{real},f{n},{score},m"),
+        (
+            "probe_key,probe_template_id,probe_subject_id,"
+            "bio_ref_key,bio_ref_template_id,bio_ref_subject_id,score\n",
+            "f{n},{n},{real},g{claim},t{claim},{claim},{score}",
+        ),
+        ("Run 3\nmodel utterance score label\n", "{model} {utt} {score} {label}"),
+        ("sep=;\nscore;label\n", "{score};{label}"),
+    ],
+)
+def test_wespeakers_and_bobs_files_and_titles_are_read(evaluate, header, form):
+    assert evaluate(header + lines(form, BOB)) == [pytest.approx(EXPECTED)]
+
+
+def test_bobs_first_speaker_is_not_taken_for_a_label(evaluate):
+    rows = (f"{c} {n % 9} u{n} {(c == n % 9) + 0.5}\n" for c in (1, 2, 3) for n in range(1080))
+    [result] = evaluate("".join(rows))
+    assert (result["targets"], result["nontargets"], result["eer"]) == (360, 2880, 0)
+
+
+@pytest.mark.parametrize(
+    ("scores", "message"),
+    [
+        ("1 1 a 0.9\n0 1 b 0.1\n", 'could be "label model utterance score" or "claimed_id'),
+        ("m a same 0.9\nm b other 0.1\n", "no labels that are known"),
+        ("1 0.9\n0 0.1\n-1 0.5\n", "labels 0 and -1"),
+    ],
+)
+def test_files_that_only_look_like_bobs_are_refused(evaluate, scores, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(scores)

@@ -75,10 +75,12 @@ def _check_trials(
             problems.append(f"the utterance {name} is not in `eval`")
         if not problems:
             claimed, speaker = speakers[model], utterances[name].speaker
-            if claimed and speaker and label == (NONTARGET if claimed == speaker else TARGET):
+            contradicting = (NONTARGET,) if claimed == speaker else (TARGET, WRONG_TEXT)
+            if claimed and speaker and label in contradicting:
                 problems.append(
                     f"labelled {label}, but by utt2spk {model} is speaker {claimed} and {name} "
                     f"is by {speaker}: correct the label or utt2spk"
+                    + (" (another speaker's words are nontarget)" if label == WRONG_TEXT else "")
                 )
             if name in enrolled[model] or sounds.get(name) in enrolled[model]:
                 problems.append(f"{model} was enrolled on the audio of {name}: remove the trial")

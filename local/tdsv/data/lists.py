@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Container, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from sys import intern
 
@@ -26,6 +26,8 @@ COLUMN_NAMES = (  # for model, utterance, label and prompt: patterns, the surest
 )
 TRIAL_FORM = '"model utterance target|nontarget|wrong-text [prompt]"'
 SAMPLE_ROWS = 1000  # looked at to tell the order of the columns
+TITLE_ROWS = 20  # looked at for a header, below any title
+SEPARATOR_HINT = re.compile(r'"?sep=.?"?[,;]*', re.I)  # a first line that Excel understands
 
 Row = tuple[int, list[str]]
 Columns = tuple[int, int, int, slice]  # where a row has model, utterance, label and prompt
@@ -69,12 +71,13 @@ def read_trial_list(
     columns = max([*_named_columns(header), KALDI_ORDER, VOXCELEB_ORDER], key=fit)
     for model, name, written, prompt, line in _pick(chain(sample, rows), columns):
         label = LABELS.get(written.lower())
-        if not model or not name:
-            inputs.report(path, line, f"too few fields: expected {TRIAL_FORM}")
-        elif label is None:
-            inputs.report(path, line, f'"{written}" is not a label: expected {TRIAL_FORM}')
-        else:
+        if model and name and label is not None:
             yield Trial(intern(model), intern(name), label, prompt, line)
+            continue
+        cause = f'"{written}" is not a label' if model and name else "too few fields"
+        is_first = line == sample[0][0] and not header
+        hint = "; if this line is a title, start it with #" if is_first else ""
+        inputs.report(path, line, f"{cause}: expected {TRIAL_FORM}{hint}")
 
 
 def _pick(rows: Iterable[Row], columns: Columns) -> Iterator[tuple[str, str, str, str, int]]:
@@ -111,12 +114,22 @@ def _rows(path: Path, ids: Container[str], inputs: Inputs) -> tuple[list[str], I
     """The header, if there is one, and the fields of each row after it."""
     known_problems = len(inputs.problems)
     rows = _split_lines(path, ids, inputs)
-    header, first = [], next(rows, None)
-    if first and _is_header(first[1], ids):
-        header, first = first[1], next(rows, None)
-    if not first and len(inputs.problems) == known_problems:
+    top = list(islice(rows, TITLE_ROWS))
+    above_data = takewhile(lambda row: not any(field in ids for field in row[1][1:]), top)
+    candidates = [row for row in above_data if _is_header(row[1], ids)]
+    # A title may use a header's words too, but among others.
+    line, header = max(candidates, key=lambda row: _column_names(row[1]), default=(0, []))
+    top = [row for row in top if row[0] > line]
+    if not top and len(inputs.problems) == known_problems:
         inputs.report(path, 0, "has no rows")
-    return header, chain([first] if first else [], rows)
+    return header, chain(top, rows)
+
+
+def _column_names(fields: list[str]) -> tuple[float, int]:
+    """The share and the number of fields that name a column."""
+    pattern = "|".join(chain(*COLUMN_NAMES))
+    count = sum(bool(re.search(pattern, field, re.I)) for field in fields)
+    return count / sum(map(bool, fields)), count
 
 
 def _split_lines(path: Path, ids: Container[str], inputs: Inputs) -> Iterator[Row]:
@@ -130,7 +143,7 @@ def _split_lines(path: Path, ids: Container[str], inputs: Inputs) -> Iterator[Ro
             inputs.report(path, line, f"cannot be split at {delimiter!r}: {error}")
             continue
         is_comment = text[0] == "#" and not any(field in ids for field in fields)
-        if any(fields) and not is_comment:
+        if any(fields) and not is_comment and not (line == 1 and SEPARATOR_HINT.fullmatch(text)):
             yield line, fields
 
 

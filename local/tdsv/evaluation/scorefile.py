@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tdsv.data.corpus import Trial
+from tdsv.data.corpus import NONTARGET, TARGET, Trial
 from tdsv.data.inputs import Inputs
-from tdsv.data.lists import LABELS, SAMPLE_ROWS, read_trial_list
+from tdsv.data.lists import SAMPLE_ROWS, read_trial_list
 from tdsv.errors import InputError
 from tdsv.evaluation.conditions import conditions
 from tdsv.evaluation.measure import measure
 from tdsv.evaluation.metrics import error_curve
-from tdsv.evaluation.score_columns import WHITESPACE, Layout, find_layout
+from tdsv.evaluation.score_columns import NAME_THEM, WHITESPACE, Layout, find_layout, label_of
 
 _SHOWN_PROBLEMS = 10
 _IDS = ["model", "utterance"]
@@ -37,7 +37,7 @@ def evaluate_scores(
         table = _for_trials(table, scores, trials)
     elif "label" not in table or (table["label"] == "").all():
         raise InputError(f"{scores}: has no labels: give the trial list too")
-    else:
+    elif "claimed" not in table:  # Bob repeats a claim for each model of the speaker
         _refuse_repeats(table, scores)
     _refuse(trials or scores, table[table["label"] == ""], lambda row: "this trial has no label")
 
@@ -57,7 +57,7 @@ def read_scores(path: Path) -> pd.DataFrame:
     try:
         content = path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" ")
         lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
-        layout = find_layout(path, list(islice(lines, SAMPLE_ROWS)))
+        layout = find_layout(path, list(islice(lines, SAMPLE_ROWS)), _spread_lines(content))
         try:
             table = _parse(content, layout, float)
         except ValueError:  # read again, more slowly, to tell which scores are not numbers
@@ -79,14 +79,47 @@ def read_scores(path: Path) -> pd.DataFrame:
     _refuse(path, table[~np.isfinite(numbers)], _not_a_score)
     table["score"] = numbers.astype(float)
     if "label" in table:
-        unknown = [label for label in table["label"].unique() if label.lower() not in LABELS]
-        _refuse(
-            path,
-            table[table["label"].isin(unknown)],
-            lambda row: f'"{row.label}" is not a label: expected target, nontarget or wrong-text',
-        )
-        table["label"] = _recode(table["label"], lambda label: LABELS[label.lower()])
+        table["label"] = _labels(table, path)
+    elif "claimed" in table and "real" in table:
+        table["label"] = _labels_from_speakers(table, path)
+    if "claimed" in table and "model" not in table:
+        table["model"] = table["claimed"]
     return table
+
+
+def _spread_lines(content: bytes) -> list[str]:
+    """Lines from evenly spaced places, if the file is longer than the sample of its top."""
+    if content.count(b"\n") <= SAMPLE_ROWS:
+        return []
+    file, lines = io.BytesIO(content), []
+    for position in range(0, len(content), len(content) // SAMPLE_ROWS):
+        file.seek(position)
+        file.readline()
+        lines.append(file.readline().decode())
+    return lines
+
+
+def _labels(table: pd.DataFrame, path: Path) -> pd.Categorical:
+    written = set(table["label"].unique())
+    _refuse(
+        path,
+        table[table["label"].isin([label for label in written if label_of(label) is None])],
+        lambda row: f'"{row.label}" is not a label: expected target, nontarget or wrong-text',
+    )
+    if {"0", "-1"} <= written:
+        raise InputError(f"{path}: has the labels 0 and -1: use only one of them, for nontarget")
+    return _recode(table["label"], lambda label: label_of(label) or "")
+
+
+def _labels_from_speakers(table: pd.DataFrame, path: Path) -> pd.Categorical:
+    claimed, real = (table[role].to_numpy(object) for role in ("claimed", "real"))
+    _refuse(path, table[(claimed == "") | (real == "")], lambda row: "a speaker's id is missing")
+    if not (same := claimed == real).any():
+        raise InputError(
+            f"{path}: has no labels that are known, and read as Bob's claimed and real speakers, "
+            f"no row is a target trial: {NAME_THEM}"
+        )
+    return pd.Categorical.from_codes(same.astype(int), [NONTARGET, TARGET])
 
 
 def _parse(content: bytes, layout: Layout, score_type: type) -> pd.DataFrame:
