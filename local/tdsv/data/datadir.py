@@ -2,12 +2,13 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from tdsv.data.corpus import Utterance, Utterances, by_speaker
 from tdsv.data.inputs import Inputs, place
-from tdsv.data.source import Audio
+from tdsv.data.source import Audio, locate
 
 GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
 
@@ -85,7 +86,8 @@ def _read_recordings(folder: Path, inputs: Inputs) -> Located:
             if len(source) > 2 and source[0] == source[-1] and source[0] in "'\"":
                 source = source[1:-1].rstrip("|")
             candidates = [os.path.join(base, source) for base in bases]
-            source = next(filter(inputs.watch, candidates), candidates[0])
+            found = (c for c in candidates if inputs.watch(locate(c).path))
+            source = next(found, candidates[0])
         recordings[name] = Audio(source), place(path, line)
     return recordings
 
@@ -95,20 +97,29 @@ def _read_segments(path: Path, recordings: Located, inputs: Inputs) -> Located:
     for name, (line, rest) in inputs.table(path).items():
         audio = Audio("")  # stands in after a problem, so that the id raises no further ones
         try:
-            recording, start, end = rest.split()
+            recording, start, end, *channel = rest.split()
             start_s, end_s = float(start), float(end)
         except ValueError:
-            inputs.report(path, line, 'expected "utterance recording start end", in seconds')
+            problem = 'expected "utterance recording start end [channel]", in seconds such as 1.25'
+            inputs.report(path, line, problem)
         else:
             if recording not in recordings:
                 inputs.report(path, line, f"the recording {recording} is not in wav.scp")
             elif not (0 <= start_s < math.inf and (start_s < end_s < math.inf or end_s == -1)):
                 inputs.report(path, line, f"{start} to {end} s is no span: need 0 <= start < end")
+            elif channel and not re.fullmatch("[0-9]{1,3}", " ".join(channel)):
+                problem = f'"{" ".join(channel)}" is no channel: 0 is the first, and 1 the second'
+                inputs.report(path, line, problem)
             else:
                 source = recordings[recording][0].source
-                audio = Audio(source, start_s, None if end_s == -1 else end_s)
+                audio = Audio(source, start_s, None if end_s == -1 else end_s, *map(int, channel))
         segments[name] = audio, place(path, line)
     return segments
+
+
+def _format_segment(recording: str, audio: Audio) -> str:
+    channel = "" if audio.channel is None else f" {audio.channel}"
+    return f"{recording} {audio.start_s} {audio.end_s or -1}{channel}"
 
 
 def format_table(rows: Mapping[str, str]) -> str:
@@ -129,8 +140,6 @@ def format_datadir(utterances: Utterances) -> dict[str, str]:
         "utt2session": {name: u.session for name, u in items},
     }
     if any(u.audio.is_segment for _, u in items):
-        optional["segments"] = {
-            name: f"{name} {u.audio.start_s} {u.audio.end_s or -1}" for name, u in items
-        }
+        optional["segments"] = {name: _format_segment(name, u.audio) for name, u in items}
     tables = required | {name: rows for name, rows in optional.items() if any(rows.values())}
     return {name: format_table(rows) for name, rows in tables.items()}

@@ -13,7 +13,9 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-Decoded = tuple[NDArray[np.float32], int]  # mono samples, and their rate
+from tdsv.data.containers import has_header, parts
+
+Decoded = tuple[NDArray[np.float32], int]  # samples, (frames, channels), and their rate
 
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 CONTAINERS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav,wv"
@@ -22,10 +24,25 @@ MAX_OGG_PAGE_BYTES = 65307
 BLOCK_FRAMES = 1 << 16
 UNKNOWN_SIZE = 0x7F00_0000  # programs that write to a pipe declare about 2 or 4 GB
 OVERSHOOT_S = 0.5  # a segment may end this far past its recording, as in Kaldi
+SPARE_BYTES = 256  # a header may promise this much more than there is
+RAW_CODINGS = {
+    **{"s16le": ("PCM_16", "LITTLE"), "s16be": ("PCM_16", "BIG")},
+    **{"s24le": ("PCM_24", "LITTLE"), "s32le": ("PCM_32", "LITTLE"), "f32le": ("FLOAT", "LITTLE")},
+    **{"u8": ("PCM_U8", "FILE"), "mulaw": ("ULAW", "FILE"), "alaw": ("ALAW", "FILE")},
+}
+RAW_FORM = (
+    "add its coding and rate to the path, as in call.raw:mulaw:8000 or call.raw:s16le:16000 "
+    f"(codings: {', '.join(RAW_CODINGS)})"
+)
 
 
 class AudioError(Exception):
     """What is wrong with a recording, worded to follow its name."""
+
+
+class _NoSamples(AudioError):
+    def __init__(self) -> None:
+        super().__init__("is empty: it holds no samples")
 
 
 def too_long(limit_s: float) -> AudioError:
@@ -36,8 +53,56 @@ def _truncated() -> AudioError:
     return AudioError("is truncated or damaged: copy or record it again")
 
 
+def _unknown_format() -> AudioError:
+    return AudioError(
+        "is not audio in a known format (WAV, FLAC, SPHERE, MP3, M4A, Ogg, WebM), or its header "
+        f"is damaged. If it has no header, {RAW_FORM}"
+    )
+
+
 def decode(file: BinaryIO, limit_s: float) -> Decoded:
+    """All of a seekable file, also if it is several files joined end to end."""
+    found = parts(file)
+    if len(found) == 1:
+        return _decode_part(found[0], limit_s)
+    joined = f"is {len(found)} files joined end to end"
+    blocks, forms, frames = [], set(), 0
+    for number, part in enumerate(found, 1):
+        try:
+            samples, rate = _decode_part(part, limit_s)
+        except _NoSamples:
+            continue
+        except AudioError as error:
+            raise AudioError(f"{joined}, and part {number} {error}") from None
+        blocks.append(samples)
+        forms.add((rate, samples.shape[1]))
+        frames += len(samples)
+        if len(forms) > 1:
+            raise AudioError(f"{joined}, with different rates or channels: convert them to one")
+        if frames > limit_s * rate:
+            raise too_long(limit_s)
+    if not blocks:
+        raise _NoSamples
+    return np.concatenate(blocks), rate
+
+
+def _decode_part(file: BinaryIO, limit_s: float) -> Decoded:
     return decode_span(file, 0.0, None, limit_s) or _decode_with_ffmpeg(file, limit_s)
+
+
+def decode_raw(file: BinaryIO, form: str, limit_s: float) -> Decoded:
+    """Samples without a header. `form` is "coding:rate" or "coding:rate:channels"."""
+    coding, rate, channels = [*form.lower().split(":"), "1"][:3]
+    if coding not in RAW_CODINGS or not int(rate) or not int(channels):
+        raise AudioError(f"has no known coding and rate: {RAW_FORM}")
+    if has_header(file):
+        raise AudioError("has a header, which gives its coding and rate: leave them out")
+    _header(file)  # refuses an empty file
+    subtype, endian = RAW_CODINGS[coding]
+    with soundfile.SoundFile(file, "r", int(rate), int(channels), subtype, endian, "RAW") as sound:
+        if sound.frames > limit_s * sound.samplerate:
+            raise too_long(limit_s)
+        return _read_frames(sound, 0, sound.frames), sound.samplerate
 
 
 def cut(frames: int, rate: int, start_s: float, end_s: float | None) -> tuple[int, int]:
@@ -52,6 +117,7 @@ def decode_span(
     file: BinaryIO, start_s: float, end_s: float | None, limit_s: float
 ) -> Decoded | None:
     """Read part of a lossless file without decoding the rest. None for other formats."""
+    size = file.seek(0, os.SEEK_END)
     header = _header(file)
     if not header.startswith((b"RIF", b"RF64", b"riff", b"fLaC", b"NIST", b"FORM", b".snd")):
         return None
@@ -66,8 +132,12 @@ def decode_span(
         if not 0 < sound.frames < 1 << 62 or not sound.seekable():
             return None  # written as a stream, or with a telephone codec
         sizes = re.search(r"(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)", sound.extra_info)
-        if sizes and int(sizes[2]) < int(sizes[1]) < UNKNOWN_SIZE:
-            raise _truncated()
+        if sizes:
+            promised, present = int(sizes[1]), int(sizes[2])
+            # Some recorders count the header as samples.
+            spare = max(SPARE_BYTES, min(size - present, HEADER_BYTES))
+            if present + spare < promised < UNKNOWN_SIZE:
+                raise _truncated()
         if sound.frames < _sphere_frames(header):
             raise _truncated()
         first, last = cut(sound.frames, sound.samplerate, start_s, end_s)
@@ -77,7 +147,7 @@ def decode_span(
 
 
 def _read_frames(sound: soundfile.SoundFile, first: int, last: int) -> NDArray[np.float32]:
-    blocks = [np.zeros(0, np.float32)]
+    blocks = [np.zeros((0, sound.channels), np.float32)]
     try:
         sound.seek(first)
         for start in range(first, last, BLOCK_FRAMES):
@@ -85,15 +155,13 @@ def _read_frames(sound: soundfile.SoundFile, first: int, last: int) -> NDArray[n
             block = sound.read(wanted, dtype="float32", always_2d=True)
             if len(block) < wanted:
                 raise _truncated()
-            blocks.append(_mix(block))
+            blocks.append(block)
     except soundfile.LibsndfileError:
         raise _truncated() from None
-    return np.concatenate(blocks)
-
-
-def _mix(block: NDArray[np.float32]) -> NDArray[np.float32]:
-    with np.errstate(all="ignore"):  # NaN and infinity are reported later, by name
-        return block[:, 0] if block.shape[1] == 1 else block.mean(axis=1)
+    samples = np.concatenate(blocks)
+    if sound.subtype == "PCM_32" and abs(samples).max(initial=0) <= 2**-16:
+        samples *= 2**16  # 16-bit values, saved from an array of 32-bit integers
+    return samples
 
 
 def _header(file: BinaryIO) -> bytes:
@@ -121,10 +189,7 @@ def _decode_with_ffmpeg(file: BinaryIO, limit_s: float) -> Decoded:
     try:
         container = av.open(file, "r", options={"format_whitelist": CONTAINERS}, **tags)
     except (av.FFmpegError, OSError):
-        raise AudioError(
-            "is not audio in a known format (WAV, FLAC, SPHERE, MP3, M4A, Ogg, WebM), "
-            "or its header is damaged"
-        ) from None
+        raise _unknown_format() from None
     with container:
         if not container.streams.audio:
             raise AudioError("has no audio track")
@@ -142,7 +207,9 @@ def _decode_with_ffmpeg(file: BinaryIO, limit_s: float) -> Decoded:
         try:
             samples, rate = _read_stream(container, limit_s)
         except (av.FFmpegError, OSError, ValueError):
-            raise _truncated() from None
+            # Samples without a header can look like MP3 to FFmpeg, until it decodes them.
+            guessed = container.format.name in ("mp3", "aac") and not header.startswith(b"ID3")
+            raise (_unknown_format() if guessed else _truncated()) from None
     # Lossy encoders pad, so their headers promise a little more than there is.
     if len(samples) < _sphere_frames(header) or len(samples) / rate < 0.95 * promised_s - 0.25:
         raise _truncated()
@@ -176,10 +243,10 @@ def _read_stream(container: Any, limit_s: float) -> Decoded:
     for coded in container.decode(container.streams.audio[0]):
         for frame in to_float.resample(coded):
             rate = frame.sample_rate
-            blocks.append(_mix(frame.to_ndarray().reshape(frame.samples, -1).astype(np.float32)))
+            blocks.append(frame.to_ndarray().reshape(frame.samples, -1).astype(np.float32))
             frames += frame.samples
         if frames > limit_s * rate:
             raise too_long(limit_s)
     if not frames:
-        raise AudioError("is empty: it holds no samples")
+        raise _NoSamples
     return np.concatenate(blocks), rate

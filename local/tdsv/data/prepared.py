@@ -3,7 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,7 +38,7 @@ class Case:
 
 def format_recordings(recordings: Mapping[str, Recording]) -> str:
     rows = {
-        name: (r.audio.source, r.audio.start_s, r.audio.end_s, r.duration_s, r.digest, r.speaker)
+        name: (*astuple(r.audio), r.duration_s, r.digest, r.speaker)
         for name, r in recordings.items()
     }
     return json.dumps(rows, sort_keys=True)
@@ -46,7 +46,7 @@ def format_recordings(recordings: Mapping[str, Recording]) -> str:
 
 def read_recordings(set_dir: Path) -> dict[str, Recording]:
     rows = json.loads(Path(set_dir, "audio.json").read_bytes())
-    return {name: Recording(Audio(*row[:3]), *row[3:]) for name, row in rows.items()}
+    return {name: Recording(Audio(*row[:4]), *row[4:]) for name, row in rows.items()}
 
 
 def format_cases(cases: Iterable[Case]) -> str:

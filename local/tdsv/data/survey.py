@@ -13,9 +13,11 @@ from typing import NamedTuple
 from tdsv.data.audio import load
 from tdsv.data.corpus import Utterance
 from tdsv.data.inputs import Inputs
-from tdsv.data.source import Audio
+from tdsv.data.source import Audio, locate
 from tdsv.errors import InputError
 from tdsv.files import write_if_changed
+
+READER_VERSION = 2  # raise it when some file comes to decode to other samples
 
 
 class Content(NamedTuple):
@@ -77,12 +79,12 @@ def _measure(audio: Audio, sample_rate: int) -> Content | InputError:
 
 
 def _key(audio: Audio, sample_rate: int, inputs: Inputs) -> str:
-    files = [audio.source]
+    files = [locate(audio.source).path]
     if audio.is_command:
         # What a command reads cannot be known; the files that it names are the best guess.
         with suppress(ValueError):
             files = [word for word in shlex.split(audio.source[:-1]) if os.path.isfile(word)]
-    return repr((audio.source, audio.start_s, audio.end_s, sample_rate, *map(inputs.watch, files)))
+    return repr((READER_VERSION, audio, sample_rate, *map(inputs.watch, files)))
 
 
 def _recall(memory: Path) -> dict[str, Content]:
