@@ -1,5 +1,6 @@
 """Starts the `tdsv` command so that no failure can end with status 1, which means "rejected"."""
 
+import io
 import os
 import sys
 
@@ -17,6 +18,8 @@ def _end_with(status: int) -> None:
 def main() -> int:
     try:
         _end_with(ERROR)  # OpenBLAS calls exit(1) when it gets no memory
+        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+            sys.stdout.reconfigure(errors="backslashreplace")  # names, in an ASCII locale
         from tdsv import cli
 
         try:

@@ -57,6 +57,7 @@ def test_row_order_changes_nothing(experiment):
         "sep=,\nA,ann-3,target\nA,bob-3,nontarget\n",
         "Speaker test, May 2026,,\n,,\nutt,model,label\nann-3,A,1\nbob-3,A,0\n",
         "Speaker test with nontarget rows\nRun 2\nmodel utt target\nA ann-3 1\nA bob-3 0\n",
+        "Trials of May\n\nA ann-3 1.0\nA bob-3 0e+00\n",
         "# first try\nA\tann-3\ttgt\t\nA\tbob-3\timp\t\n",
         'A,ann-3,target,"One, 2, three"\nA,bob-3,nontarget,\n',
     ],
@@ -66,8 +67,15 @@ def test_forms_of_a_trial_list_are_the_same_trials(experiment, trials):
     assert experiment.rewritten_by(lambda: Path("trials").write_text(trials)) <= {"trials.txt"}
 
 
-def test_an_enrolment_list_may_have_a_title(experiment):
-    text = "sep=;\nEnrolment of May\nmodel;utt;utt\nA;ann-2;ann-1\nB;bob-1;bob-2\n"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sep=;\nEnrolment of May\nmodel;utt;utt\nA;ann-2;ann-1\nB;bob-1;bob-2\n",
+        "utt1,utt2,model,remarks\nann-2,ann-1,A,good one\nbob-1,bob-2,B,\n",
+        "model utterances\nA ann-2 ann-1\nB bob-1 bob-2\n",
+    ],
+)
+def test_an_enrolment_list_may_have_a_title_and_a_header(experiment, text):
     assert experiment.rewritten_by(lambda: Path("enroll").write_text(text)) == set()
 
 

@@ -18,6 +18,7 @@ LABELS = {
     **dict.fromkeys(("", "-"), ""),
 }
 HEADER_FIELD = re.compile(r"\D*(model|enrol|speaker|spk|utt|test|label|segment|file)\D*", re.I)
+NUMBERED_HEADER = re.compile(r"(model|speaker|spk)([_-]?id)?|(utt\D*|file_?)\d+", re.I)
 COLUMN_NAMES = (  # for model, utterance, label and prompt: patterns, the surest first
     ("model|enrol", "speaker|spk"),
     ("utt", "segment|file", "test"),
@@ -35,11 +36,29 @@ KALDI_ORDER = (0, 1, 2, slice(3, None))
 VOXCELEB_ORDER = (1, 2, 0, slice(3, None))
 
 
+def label_of(text: str) -> str | None:
+    """What a label means; None if it is none. Tables of numbers write 1 as 1.0 or 1e+00."""
+    if (label := LABELS.get(text.lower())) is not None:
+        return label
+    number = re.fullmatch(r"\+?([01])([.,]0*)?(e[+-]?0+)?", text, re.I)
+    return LABELS[number[1]] if number else None
+
+
 def read_models(path: Path, utterances: Container[str], inputs: Inputs) -> Models:
     models = Models(file=str(path))
-    _, rows = _rows(path, utterances, inputs)
+    header, rows = _rows(path, utterances, inputs)
+    model_at, notes_at = _model_columns(header)
     for line, fields in rows:
-        model, *names = " ".join(fields).split()
+        first = fields[model_at : model_at + 1]
+        if header and not any(first):
+            inputs.report(path, line, "the model's id is missing")
+            continue
+        rest = (
+            field
+            for at, field in enumerate(fields)
+            if at != model_at and (at not in notes_at or field in utterances)
+        )
+        model, *names = " ".join([*first, *rest]).split()
         if model in models.lines:
             inputs.report(
                 path,
@@ -54,6 +73,17 @@ def read_models(path: Path, utterances: Container[str], inputs: Inputs) -> Model
     return models
 
 
+def _model_columns(header: list[str]) -> tuple[int, set[int]]:
+    """By an enrolment list's header: the model's column, and those that hold no utterances."""
+
+    def named(pattern: str) -> list[int]:
+        return [at for at, name in enumerate(header) if re.search(pattern, name, re.I)]
+
+    model_at = [*named("model"), *named("speaker|spk"), 0][0]
+    utterances_at = set(named("utt|segment|file|enrol")) - {model_at}
+    return model_at, set(named(".")) - utterances_at if utterances_at else set()
+
+
 def read_trial_list(
     path: Path, models: Container[str], utterances: Container[str], inputs: Inputs
 ) -> Iterator[Trial]:
@@ -63,21 +93,30 @@ def read_trial_list(
 
     def fit(columns: Columns) -> int:
         return sum(
-            (model in models) + (name in utterances) + (label.lower() in LABELS)
+            (model in models) + (name in utterances) + (label_of(label) is not None)
             for model, name, label, _, _ in _pick(sample, columns)
         )
 
     # Ids may be 0 and 1 themselves, so one row cannot tell VoxCeleb's order from Kaldi's.
     columns = max([*_named_columns(header), KALDI_ORDER, VOXCELEB_ORDER], key=fit)
+    if not header and any(label_of(label) for _, _, label, _, _ in _pick(sample, columns)):
+        # Above labelled trials, a line with no label and no known id can only be a title.
+        while not _may_be_trial(sample[0], columns, models, utterances):
+            del sample[0]
     for model, name, written, prompt, line in _pick(chain(sample, rows), columns):
-        label = LABELS.get(written.lower())
+        label = label_of(written)
         if model and name and label is not None:
             yield Trial(intern(model), intern(name), label, prompt, line)
             continue
         cause = f'"{written}" is not a label' if model and name else "too few fields"
-        is_first = line == sample[0][0] and not header
-        hint = "; if this line is a title, start it with #" if is_first else ""
-        inputs.report(path, line, f"{cause}: expected {TRIAL_FORM}{hint}")
+        inputs.report(path, line, f"{cause}: expected {TRIAL_FORM}")
+
+
+def _may_be_trial(
+    row: Row, columns: Columns, models: Container[str], utterances: Container[str]
+) -> bool:
+    [(model, name, label, _, _)] = _pick([row], columns)
+    return model in models or name in utterances or bool(label_of(label))
 
 
 def _pick(rows: Iterable[Row], columns: Columns) -> Iterator[tuple[str, str, str, str, int]]:
@@ -154,7 +193,10 @@ def _delimiter(sample: list[str], utterances: Container[str]) -> str | None:
         fields = (field for text in sample for field in text.split(delimiter))
         return sum((field.strip(' "') if delimiter else field) in utterances for field in fields)
 
-    return max((None, ",", ";", "\t"), key=hits)
+    best = max((None, ",", ";", "\t"), key=hits)
+    if hits(best):
+        return best
+    return next((d for d in ",;" if all(d in text for text in sample)), None)
 
 
 def _split(text: str, delimiter: str | None) -> list[str]:
@@ -169,7 +211,9 @@ def _split(text: str, delimiter: str | None) -> list[str]:
 
 def _is_header(fields: list[str], ids: Container[str]) -> bool:
     is_data = any(field in ids or field.lower() in (NONTARGET, WRONG_TEXT) for field in fields)
-    return not is_data and sum(bool(HEADER_FIELD.fullmatch(field)) for field in fields) >= 2
+    plain = [field for field in fields if HEADER_FIELD.fullmatch(field)]
+    numbered = [field for field in fields if NUMBERED_HEADER.fullmatch(field)]  # model utt1 utt2
+    return not is_data and (len(plain) >= 2 or len(numbered) >= 2 and bool({*plain} & {*numbered}))
 
 
 def format_models(models: Models) -> str:

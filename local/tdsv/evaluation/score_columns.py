@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tdsv.data.corpus import NONTARGET, TARGET
-from tdsv.data.lists import LABELS, TITLE_ROWS
+from tdsv.data.lists import LABELS, TITLE_ROWS, label_of
 from tdsv.errors import InputError
 
 WHITESPACE = r"\s+"
@@ -37,7 +37,6 @@ _BOB_ORDERS = (
     "claimed_id real_id test_label score",
     "claimed_id model_label real_id test_label score",
 )
-_NUMERIC_LABELS = {1.0: TARGET, 0.0: NONTARGET, -1.0: NONTARGET}
 NAME_THEM = 'add a header row that names the columns, such as "model utterance score label"'
 
 type Rows = list[tuple[int, list[str]]]
@@ -52,11 +51,9 @@ class Layout:
     columns: dict[str, int]
 
 
-def label_of(text: str) -> str | None:
-    """What a label means; None if it is none. NumPy writes Bob's -1 as -1.000e+00."""
-    if _NUMBER.fullmatch(text):
-        return _NUMERIC_LABELS.get(float(text.replace(",", ".")))
-    return LABELS.get(text.lower())
+def score_label(text: str) -> str | None:
+    """As in a trial list, but Bob's -1 is a label too."""
+    return NONTARGET if text[:1] == "-" and label_of(text[1:]) == TARGET else label_of(text)
 
 
 def find_layout(path: Path, top: list[str], later: list[str]) -> Layout:
@@ -74,7 +71,7 @@ def find_layout(path: Path, top: list[str], later: list[str]) -> Layout:
                 if any(fields[width:]):
                     raise InputError(f"{path}:{line}: {len(fields)} fields, but expected {width}")
             written = "".join("".join(f[columns["score"] :][:1]) for _, f in rows)
-            decimal = "," if "," in written and "." not in written else "."
+            decimal = "," if written.count(",") > written.count(".") else "."
             width = max(width, *(len(fields) for _, fields in rows))
             return Layout(delimiter, decimal, rows[0][0], width, columns)
     raise InputError(
@@ -159,7 +156,7 @@ def _fitting(order: str, sample: list[list[str]]) -> list[dict[str, str]]:
     fitting = [
         row
         for row in rows
-        if _NUMBER.fullmatch(row["score"]) and label_of(row.get("label", "")) is not None
+        if _NUMBER.fullmatch(row["score"]) and score_label(row.get("label", "")) is not None
     ]
     return fitting if 2 * len(fitting) >= len(sample) else []
 

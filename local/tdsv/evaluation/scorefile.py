@@ -17,7 +17,7 @@ from tdsv.errors import InputError
 from tdsv.evaluation.conditions import conditions
 from tdsv.evaluation.measure import measure
 from tdsv.evaluation.metrics import error_curve
-from tdsv.evaluation.score_columns import NAME_THEM, WHITESPACE, Layout, find_layout, label_of
+from tdsv.evaluation.score_columns import NAME_THEM, WHITESPACE, Layout, find_layout, score_label
 
 _SHOWN_PROBLEMS = 10
 _IDS = ["model", "utterance"]
@@ -75,7 +75,9 @@ def read_scores(path: Path) -> pd.DataFrame:
     table = table[table["score"].notna() | (table[text] != "").any(axis=1)]
     numbers = table["score"]
     if numbers.dtype != float:
-        numbers = pd.to_numeric(numbers.str.replace(layout.decimal, "."), errors="coerce")
+        if layout.decimal == ",":  # 1.234 may then be a thousand and more
+            numbers = numbers.str.replace(".", "?").str.replace(",", ".")
+        numbers = pd.to_numeric(numbers.str.replace("\N{MINUS SIGN}", "-"), errors="coerce")
     _refuse(path, table[~np.isfinite(numbers)], _not_a_score)
     table["score"] = numbers.astype(float)
     if "label" in table:
@@ -103,12 +105,12 @@ def _labels(table: pd.DataFrame, path: Path) -> pd.Categorical:
     written = set(table["label"].unique())
     _refuse(
         path,
-        table[table["label"].isin([label for label in written if label_of(label) is None])],
+        table[table["label"].isin([label for label in written if score_label(label) is None])],
         lambda row: f'"{row.label}" is not a label: expected target, nontarget or wrong-text',
     )
     if {"0", "-1"} <= written:
         raise InputError(f"{path}: has the labels 0 and -1: use only one of them, for nontarget")
-    return _recode(table["label"], lambda label: label_of(label) or "")
+    return _recode(table["label"], lambda label: score_label(label) or "")
 
 
 def _labels_from_speakers(table: pd.DataFrame, path: Path) -> pd.Categorical:
@@ -155,7 +157,7 @@ def _recode(column: pd.Series, change: Callable[[str], str]) -> pd.Categorical:
 def _not_a_score(row: Any) -> str:
     if pd.isna(row.score):
         return "the score is missing: give a trial that failed a very low score"
-    return f'the score "{row.score}" is not a finite number'
+    return f'the score "{row.score}" is not a finite number in plain digits, such as -1234.5'
 
 
 def _refuse_repeats(table: pd.DataFrame, path: Path) -> None:
