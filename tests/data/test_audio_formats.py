@@ -3,27 +3,14 @@ import io
 import shlex
 import struct
 
-import av
 import numpy as np
 import pytest
 import soundfile
 
+from audio_files import encode, tone, write_shorten
 from tdsv.data.audio import MAX_DURATION_S, conform, load, read_audio
 from tdsv.data.source import Audio
 from tdsv.errors import InputError
-
-
-def tone(rate, seconds=1.0):
-    return 0.5 * np.sin(2 * np.pi * 440 * np.arange(round(rate * seconds)) / rate)
-
-
-def encode(path, codec, seconds=1.0, **options):
-    with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream(codec, rate=48000, layout="mono")
-        samples = tone(48000, seconds).astype(np.float32)[None]
-        frame = av.AudioFrame.from_ndarray(samples, format="flt", layout="mono")
-        frame.sample_rate, frame.pts = 48000, 0
-        container.mux([*stream.encode(frame), *stream.encode(None)])
 
 
 @pytest.mark.parametrize(
@@ -202,3 +189,8 @@ def test_truncated_shorten_is_refused(sphere, tmp_path):
     (tmp_path / "a.wav").write_bytes((sphere / "123_1pcle_shn.sph").read_bytes()[:15000])
     with pytest.raises(InputError, match="truncated"):
         read_audio(tmp_path / "a.wav", 8000)
+
+
+def test_shorten_is_lossless(tmp_path):
+    write_shorten(tmp_path / "a.wav")
+    np.testing.assert_allclose(read_audio(tmp_path / "a.wav", 8000), tone(8000), atol=2**-14)

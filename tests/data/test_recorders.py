@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from test_audio_formats import encode
 
+from audio_files import encode
 from tdsv.data.audio import conform, load, read_audio, read_stream
 from tdsv.data.prepared import read_recordings
 from tdsv.data.source import Audio

@@ -1,5 +1,7 @@
 """The package outside its checkout, and the commands that the README shows."""
 
+import json
+import os
 import re
 import shlex
 import shutil
@@ -8,7 +10,8 @@ import sys
 
 import pytest
 
-from running import ROOT, Workdir
+from audio_files import check_every_format
+from running import ROOT, TDSV, Workdir
 
 BLOCKS = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
 
@@ -23,19 +26,70 @@ def readme_block(word):
     return next(block for block in BLOCKS if word in block)
 
 
+def documented(page, word):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    block = next(block for block in blocks if word in block)
+    return [shlex.split(line, comments=True) for line in block.replace("\\\n", "").splitlines()]
+
+
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """An environment with the wheel, which borrows its dependencies from this one."""
-    folder = tmp_path_factory.mktemp("installed")
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
-    run(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", folder)
-    python = folder / "bin/python"
-    run(python, "-m", "pip", "install", "--no-deps", "--ignore-installed", *folder.glob("*.whl"))
-    assert str(folder) in run(python, "-c", "import tdsv.recipe.config as c; print(c.RECIPE_ROOT)")
+def repository(tmp_path_factory):
+    """The files as they are now, committed or not."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in "local", "conf", "workflow":
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in "pyproject.toml", "environment.yml", "Snakefile", "README.md", "LICENSE":
+        shutil.copy(ROOT / name, folder)
+    author = "-c", "user.name=tdsv", "-c", "user.email=tdsv@localhost"
+    for command in ["init"], ["add", "."], [*author, "commit", "--no-gpg-sign", "-m", "Snapshot"]:
+        run("git", *command, cwd=folder)
     return folder
 
 
-def test_the_wheel_runs_the_demo_anywhere_and_the_readme_enrols_and_verifies(installed, tmp_path):
+@pytest.fixture(scope="module")
+def installed(repository, tmp_path_factory):
+    """What the manual's commands install from a git URL, with nothing borrowed from here."""
+    if not (conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)):
+        pytest.skip("needs micromamba, mamba or conda")
+    folder = tmp_path_factory.mktemp("installed") / "env"
+    create, install, _ = documented("verifier.md", "micromamba create")
+    run(conda, "create", "--yes", "--override-channels", "--prefix", folder, *create[4:])
+    requirement = install[-1].replace("/path/to/tdsv", str(repository))
+    run(folder / "bin/python", "-m", "pip", "install", "--no-compile", requirement)
+    yield folder
+    shutil.rmtree(folder)
+
+
+def test_a_git_install_reads_every_format(installed, tmp_path):
+    check_every_format(installed / "bin/python", tmp_path)
+
+
+def test_a_wheel_with_the_newest_allowed_dependencies_reads_every_format(repository, tmp_path):
+    pip = sys.executable, "-m", "pip"
+    run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, repository)
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    python = tmp_path / "env/bin/python"
+    run(*pip, "--python", python, "install", "--no-compile", *tmp_path.glob("*.whl"))
+    check_every_format(python, tmp_path)
+    done = subprocess.run([python, "-m", "tdsv", "run"], capture_output=True, text=True)
+    assert done.returncode == 2 and "Kaldi's packages are missing" in done.stderr
+
+
+def test_the_manual_names_all_gpl_packages_and_the_verifier_loads_none(installed, tmp_path):
+    packages = [json.loads(path.read_text()) for path in installed.glob("conda-meta/*.json")]
+    only_gpl = re.compile(r"(?!.* (OR|WITH) ).*(?<!L)GPL", re.IGNORECASE)
+    gpl = {p["name"]: p["files"] for p in packages if only_gpl.match(p.get("license", ""))}
+    [removal] = documented("licences.md", "micromamba remove")
+    assert gpl.keys() <= set(removal)
+    assert not list(installed.glob("lib/python*/site-packages/av.libs"))  # holds x264 and x265
+
+    code = "import tdsv, av; tdsv.Verifier; print(open('/proc/self/maps').read())"
+    loaded = set(run(installed / "bin/python", "-c", code).split())
+    assert any("libavcodec" in path for path in loaded)
+    assert not loaded & {str(installed / path) for files in gpl.values() for path in files}
+
+
+def test_an_install_runs_the_demo_anywhere_and_the_readme_enrols_and_verifies(installed, tmp_path):
     printed = run(installed / "bin/tdsv", "run", cwd=tmp_path)
     assert "mllr-tnorm-state" in printed and "synthetic" in printed and "conf/an4.yaml" in printed
 
@@ -77,3 +131,21 @@ def test_run_sh_says_how_to_get_conda(tmp_path):
     environment = {"PATH": str(tmp_path / "bin"), "HOME": str(tmp_path)}
     done = subprocess.run([tmp_path / "run.sh"], env=environment, capture_output=True, text=True)
     assert done.returncode == 1 and "needs micromamba, mamba or conda" in done.stderr
+
+
+@pytest.mark.parametrize(("system", "machine"), [("Linux", "aarch64"), ("Darwin", "x86_64")])
+def test_run_sh_refuses_other_platforms_before_it_builds(tmp_path, system, machine):
+    shutil.copy(ROOT / "run.sh", tmp_path)
+    (tmp_path / "uname").write_text(f"#!/bin/sh\n[ $1 = -s ] && echo {system} || echo {machine}\n")
+    (tmp_path / "uname").chmod(0o755)
+    environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "HOME": str(tmp_path)}
+    done = subprocess.run([tmp_path / "run.sh"], env=environment, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"only on Linux on x86-64, and this is {system} on {machine}" in done.stderr
+
+
+@pytest.mark.parametrize("megabytes", [30, 80, 120, 200, 300])
+def test_too_little_memory_is_an_error_and_no_rejection(tmp_path, megabytes):
+    verify = "verify", "--model", "m", "--store", "s", "ann", "--say", "1", "a.wav"
+    limited = "bash", "-c", f'ulimit -v {megabytes}000 && exec "$@"', "-"
+    assert subprocess.run([*limited, TDSV, *verify], cwd=tmp_path).returncode == 2
