@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import against_kaldi, scale, verifier
+from benchmarks import against_kaldi, scale, thief, verifier
 from benchmarks.timing import Row, recipe, run
 from tdsv.files import write_text
 
@@ -26,6 +26,9 @@ def main() -> None:
         "kaldi": lambda: against_kaldi.cases(prepared("--dry-run")),
         "verifier": lambda: verifier.cases(
             Path("data", prepared("verifier")["name"]), Path("exp/source/verifier")
+        ),
+        "thief": lambda: thief.cases(
+            Path("data", prepared("verifier")["name"]), Path("exp/source/verifier"), "stolen"
         ),
         "demo": scale.demo,
         "metrics": scale.metrics,

@@ -37,7 +37,7 @@ tied-pooled-b: {extends: tied, normalization: {kind: pooled-b, gaussians: 64}}
 
 # The default: two streams on one alignment, with a check of the words, calibrated.
 default: {fusion: [voice-mean, voice-level]}
-# It aligns, and judges the words. The usual beam often loses the best path in accented speech.
+# It aligns, and helps to judge the words. The usual beam often loses the best path in accented speech.
 default-aligner:
   features: {kind: mfcc, cepstra: 13, deltas: 2, noise_floor_db: 40, pause_margin_s: 0.3,
              min_voiced_s: 0.06}

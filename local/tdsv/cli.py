@@ -44,6 +44,8 @@ def _verify(args: argparse.Namespace) -> Result:
         f"score {decision.score:.2f}, threshold {decision.threshold:.2f} "
         f"(voice {decision.speaker_score:.2f}, words {decision.text_score:.2f})"
     )
+    if decision.slip:
+        line += f"\n{decision.slip}"
     return Result(asdict(decision), line, 0 if decision else REJECTED)
 
 

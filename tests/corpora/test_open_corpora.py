@@ -8,6 +8,7 @@ from tdsv.corpora.catalog import read_corpus
 from tdsv.corpora.fetch import fetch
 from tdsv.data.inputs import Inputs
 from tdsv.data.prepared import read_models, read_recordings, read_trials
+from tdsv.data.text import slip_between
 from tdsv.errors import InputError
 from tdsv.recipe.prepare import prepare
 
@@ -47,6 +48,17 @@ def test_wrong_prompts_differ_in_most_words_or_in_just_one(corpora):
     assert all(2 * n > min(map(len, pair)) for n, pair in zip(changed[:876], pairs, strict=False))
     assert sum(len(said) == len(asked) for said, asked in pairs) > 2 * 870
     assert set(changed[876:]) == {1}
+
+
+def test_each_number_string_gets_each_slip(corpora):
+    corpus = read(corpora, kind="an4", slip_trials=True)
+    added = corpus.protocols["main"].trials[
+        len(read(corpora, kind="an4").protocols["main"].trials) :
+    ]
+    kinds = Counter(
+        slip_between(corpus.evaluation[t.utterance].text.split(), t.prompt.split()) for t in added
+    )
+    assert set(kinds) == {"replaced", "dropped", "added", "swapped"} and min(kinds.values()) > 200
 
 
 def test_speechocean762_is_split_by_the_seed_with_both_genders_throughout(corpora):

@@ -38,8 +38,18 @@ def test_the_test_set_describes_each_trial(experiment):
         "false",
         "",
         0,
+        "",
     ]
-    assert rows[4][3:] == [prompted.key, "ONE TWO FOUR", "ann", "ann", "true", "monday", 1]
+    assert rows[4][3:] == [
+        prompted.key,
+        "ONE TWO FOUR",
+        "ann",
+        "ann",
+        "true",
+        "monday",
+        1,
+        "replaced",
+    ]
     assert read_recordings(folder)["bob-3"].duration_s == 0.25
     assert summary == stage.Summary.read(experiment.out)
     assert "2 nontarget trials, 2 target trials, 1 wrong-text trials" in str(summary)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tdsv.data.inputs import Inputs
 from tdsv.data.lexicon import MAX_WORDS, Lexicon
-from tdsv.data.text import edit_distance, words
+from tdsv.data.text import edit_distance, slip_between, words
 from tdsv.data.transcript import PHONES
 from tdsv.errors import InputError
 
@@ -35,11 +35,12 @@ def phones(lexicon, word):
     "text",
     [
         *("26-81-57", "26 81 57", "26,81,57", "26.81.57", "26_81_57", "26–81—57", "２６ ８１ ５７"),
-        *("Twenty-six, Eighty-One; “fifty-seven”!", "'twenty six'\u00a0(81)\t57."),
+        "'26'\u00a0(81)\t57.",
     ],
 )
 def test_ways_to_write_a_phrase_give_one_transcript(lexicon, text):
-    assert lexicon.pronounce(text) == lexicon.pronounce("twenty six eighty one fifty seven")
+    assert lexicon.pronounce(text) == lexicon.pronounce("26-81-57")
+    assert words(text) == words("Twenty-six, Eighty-One; “fifty-seven”!")
 
 
 @pytest.mark.parametrize(
@@ -52,6 +53,11 @@ def test_ways_to_write_a_phrase_give_one_transcript(lexicon, text):
         ("2005", ["two thousand five", "two thousand and five", "twenty oh five"]),
         ("1900", ["nineteen hundred", "one thousand nine hundred"]),
         ("268157", ["two six eight one five seven", "twenty six eighty one fifty seven"]),
+        ("92-93", ["ninety two ninety three", "nine two nine three", "ninety two nine three"]),
+        ("25-57", ["twenty five fifty seven", "two double five seven", "two five fifty seven"]),
+        ("7 7 7 1", ["seven seven seven one", "triple seven one", "seven double seven one"]),
+        ("40103", ["four zero one zero three", "four oh one zero three"]),
+        ("00", ["zero zero", "double oh", "oh zero"]),
         ("1,200", ["one thousand two hundred"]),
         ("3.05", ["three point zero five", "three point oh five"]),
         ("1st 22nd 30th 12th", ["first twenty second thirtieth twelfth"]),
@@ -62,6 +68,20 @@ def test_numerals_accept_each_usual_reading_with_the_usual_one_first(lexicon, te
     found = readings(lexicon, text)
     assert found[0] == expected[0] == " ".join(words(text)).lower()
     assert set(expected) <= set(found)
+
+
+@pytest.mark.parametrize(
+    ("asked", "kind"),
+    [
+        ("abxd", "replaced"),
+        ("abcdx", "dropped"),
+        ("acd", "added"),
+        ("abdc", "swapped"),
+        ("dcba", ""),
+    ],
+)
+def test_slips_are_told_apart(asked, kind):
+    assert slip_between(list("abcd"), list(asked)) == kind
 
 
 def test_written_words_are_literal(lexicon):

@@ -17,17 +17,15 @@ from tdsv.scoring.calibration import (
     FLOOR,
     MIN_THRESHOLD,
     Calibration,
-    allowance,
     combine,
     fit_ratio,
     fit_tail,
-    fit_veto,
 )
 from tdsv.scoring.normalizations import normalization, normalize
 from tdsv.scoring.registry import Registry
 from tdsv.scoring.scorer import Attempt, Batch, Scorer
 from tdsv.scoring.tnorm import nearest_weights
-from tdsv.scoring.words import best_path_sums
+from tdsv.scoring.words import Tolerance
 from tdsv.speaker.likelihood import Panel
 from tdsv.speaker.phone_loop import phone_loop
 
@@ -205,13 +203,6 @@ def test_a_slip_in_a_declaration_is_named(declared, message):
         normalization(**declared)
 
 
-def test_best_path_sums_search_every_segmentation():
-    table, chain = np.random.default_rng(0).normal(size=(7, 5)), [3, 0, 4]
-    cuts = itertools.combinations(range(1, 7), 2)
-    best = max(table[:a, 3].sum() + table[a:b, 0].sum() + table[b:, 4].sum() for a, b in cuts)
-    assert best_path_sums(table, np.array([chain])) == pytest.approx([best])
-
-
 def test_calibration_finds_the_ratio_of_two_gaussians_and_a_threshold_for_any_rate():
     is_true = np.arange(60_000) < 10_000
     scores = np.random.default_rng(0).normal(np.where(is_true, 3, 0))[:, None]
@@ -221,7 +212,7 @@ def test_calibration_finds_the_ratio_of_two_gaussians_and_a_threshold_for_any_ra
     )  # ridge
     assert 0 < ratio(np.array([[3]]), 0.2) < 2 < ratio(np.array([[3]]), 60.0) < 5
 
-    calibration = Calibration(ratio, [ratio], 0, 0, 0, *fit_tail(ratio(scores[~is_true], 2.0)))
+    calibration = Calibration(ratio, Tolerance(), 0, *fit_tail(ratio(scores[~is_true], 2.0)))
     assert calibration.threshold(1) == pytest.approx(3 * norm.isf(0.01) - 4.5, abs=0.2)
     assert calibration.threshold(1e-4) > calibration.threshold(0.01) > calibration.threshold(1)
     assert calibration.threshold(99.9) == MIN_THRESHOLD > FLOOR
@@ -234,16 +225,6 @@ def test_a_cohort_that_is_told_apart_perfectly_gives_finite_ratios():
     assert (np.sign(ratios) == np.sign(scores[:, 0])).all() and np.abs(ratios).max() < 10
 
 
-def test_only_a_speaker_whose_enrolment_mostly_fits_badly_gets_an_allowance():
-    assert allowance(np.array([1.0, 2, 3]), usual=6) == 2
-    assert allowance(np.array([-9.0, 7, 8]), usual=6) == 0
-
-
-def test_a_few_cohort_utterances_with_bad_transcripts_do_not_open_the_veto():
-    right = np.random.default_rng(0).uniform(1, 7, 200)
-    assert fit_veto(np.append(right, [-9] * 4)) == pytest.approx(fit_veto(right), abs=0.2)
-
-
 def test_no_voice_makes_up_for_wrong_words():
-    assert combine(np.array([50.0, -3.0]), 8.0, 0.5).tolist() == [37.5, -3]
-    assert combine(np.array([50.0]), -1.5, 0.5) == FLOOR
+    assert combine(np.array([50.0, -3.0]), 7.5).tolist() == [37.5, -3]
+    assert combine(np.array([50.0]), -2.0) == FLOOR

@@ -78,6 +78,23 @@ def test_silence_around_the_phrase_changes_nothing_but_the_times(ann):
         assert padded.words[2].start_s == pytest.approx(plain.words[2].start_s + 3, abs=0.03)
 
 
+def test_a_wrong_word_is_named_and_marked(ann, tmp_path):
+    asked = ann.genuine[0].split()
+    said, asked[3] = asked[3], "SEVEN" if asked[3] != "SEVEN" else "FOUR"
+    path = tmp_path / "why.TextGrid"
+    decision = ann.verifier.verify("ann", " ".join(asked), ann.genuine[1], explain=path)
+    slip = decision.slip
+    assert (decision.reason, slip.position, slip.expected, slip.heard) == (
+        "words",
+        3,
+        asked[3],
+        said,
+    )
+    grid = parselmouth.read(str(path))
+    interval = call(grid, "Get interval at time", 5, (slip.start_s + slip.end_s) / 2)
+    assert call(grid, "Get label of interval", 5, interval) == str(slip)
+
+
 def test_saying_more_than_the_prompt_is_rejected(ann):
     half = " ".join(ann.genuine[0].split()[:3])
     assert ann.verifier.verify("ann", half, ann.genuine[1]).reason == "words"
@@ -169,7 +186,7 @@ def test_another_newer_or_damaged_bundle_is_refused(ann, bundle, tmp_path):
     (other / "stream0.npz").write_bytes(b"")
     with pytest.raises(InputError, match="stream0.npz is missing or damaged"):
         Verifier(other, store)
-    (other / "bundle.json").write_text(json.dumps(manifest | {"format": 2}))
+    (other / "bundle.json").write_text(json.dumps(manifest | {"format": 99}))
     with pytest.raises(InputError, match="upgrade tdsv"):
         Verifier(other, store)
     with pytest.raises(InputError, match="not a verifier bundle"):

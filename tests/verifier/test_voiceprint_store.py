@@ -48,9 +48,9 @@ def test_a_voiceprint_is_private_and_versioned_and_holds_no_pickle(ann):
     (path,) = directory.glob("*.voiceprint")
     arrays = dict(np.load(path, allow_pickle=False))
     header = json.loads(arrays["header"].item())
-    assert header["format"] == 1
+    assert header["format"] == 2
     with path.open("wb") as file:
-        np.savez(file, **arrays | {"header": json.dumps(header | {"format": 2})})
+        np.savez(file, **arrays | {"header": json.dumps(header | {"format": 3})})
     with pytest.raises(InputError, match="upgrade tdsv"):
         ann.verifier.verify("ann", *ann.genuine)
     path.write_bytes(path.read_bytes()[:1000])

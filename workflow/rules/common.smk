@@ -133,6 +133,7 @@ def scorer_inputs(system):
         inputs += [files.base(base_part(stream))]
         if "fusion" in system:
             inputs += [files.base(stream["aligner"]), files.kaldi_model(stream["aligner"])]
+            inputs += prepared("lang", "lexicon.txt")
         if needs(stream) == "cohort":
             inputs += speaker_shards(stream, "cohort")
         if extra := extra_cohort_part(stream):
@@ -155,7 +156,7 @@ def scoring_inputs(wildcards):
         inputs += scorer_inputs(system)
         if "fusion" in system:
             inputs += [files.calibration(system)]
-            inputs += [files.allowances(system, wildcards.protocol, s) for s in plan.shards(enroll)]
+            inputs += prepared(enroll, "models")
         for stream in streams(system):
             inputs += speech(stream, test, wildcards.shard)
             inputs += speaker_shards(stream, enroll)

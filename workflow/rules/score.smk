@@ -27,33 +27,6 @@ rule calibrate:
         STAGE
 
 
-rule allowances:
-    """For a shard of models, how much their accents lower the check of the words."""
-    input:
-        lambda w: prepared(f"{w.protocol}-enroll", "models"),
-        lambda w: speech(part(w)["fusion"][0], f"{w.protocol}-enroll"),
-        files.calibration("{part}"),
-        lambda w: files.base(part(w)["fusion"][0]["aligner"]),
-    output:
-        files.allowances("{part}", "{protocol}", "{shard}"),
-    log:
-        files.log("score/{part}.{protocol}-allowances.{shard}"),
-    params:
-        stage="allowances.write_allowances",
-        code=code_digest("scoring"),
-        job=lambda w: plan.job(
-            f"{w.protocol}-enroll", part=part(w), protocol=w.protocol, shard=w.shard
-        ),
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=20,
-    conda:
-        ENVIRONMENT
-    shell:
-        STAGE
-
-
 rule score_shard:
     """Score a shard of test utterances, for all systems that share their likelihoods."""
     input:

@@ -69,6 +69,11 @@ allOf:
             Give each target trial a second wrong-text trial, whose prompt has one word replaced
             (default false).
           type: boolean
+        slip_trials: &slip_trials
+          description: >-
+            Add wrong-text trials in which a word is replaced, dropped, added or swapped
+            (default false).
+          type: boolean
 
   - if: {required: [kind], properties: {kind: {const: yoho}}}
     then:
@@ -78,6 +83,7 @@ allOf:
         kind: true
         train: true
         one_word_trials: *one_word_trials
+        slip_trials: *slip_trials
         path:
           description: The folder that holds YOHO's enrolment and verification folders.
           type: string
@@ -107,6 +113,7 @@ allOf:
         kind: true
         train: true
         one_word_trials: *one_word_trials
+        slip_trials: *slip_trials
         cohort_speakers: *cohort_speakers
         impostor_utterances: *impostor_utterances
         train_speakers: {description: Training speakers (default 20)., type: integer, minimum: 1}

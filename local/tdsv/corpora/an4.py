@@ -27,7 +27,7 @@ def prepare_an4(request: Request) -> Corpus:
     main = two_folds(
         spoken_by(utterances, by_speaker(utterances).keys() - COHORT),
         request.generator("wrong text"),
-        request.options.get("one_word_trials", False),
+        request.options,
     )
     return Corpus(
         train=cohort,

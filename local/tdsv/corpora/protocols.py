@@ -1,9 +1,10 @@
 """The parts that the built-in protocols share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise, zip_longest
 from random import Random
+from typing import Any
 
 from tdsv.data.checks import model_speakers
 from tdsv.data.corpus import (
@@ -16,12 +17,15 @@ from tdsv.data.corpus import (
     Utterances,
     by_speaker,
 )
-from tdsv.data.text import words
+from tdsv.data.numerals import NUMBER_WORDS, TENS, UNITS
+from tdsv.data.text import MIN_SLIP_WORDS, words
 
 ENROLMENT_UTTERANCES = 6
 FOLDS = "ab"
 QUICK_DRAWS = 20
 SAME_DIGIT = {"O", "OH", "ZERO"}  # swapping these does not make a prompt wrong
+NUMBER_KINDS = (*UNITS[:10], "OH"), UNITS[10:], TENS
+NUMERIC_SHARE = 0.2
 
 Phrase = tuple[str, ...]
 
@@ -38,7 +42,7 @@ def fold_models(utterances: Utterances) -> Models:
     )
 
 
-def two_folds(utterances: Utterances, rng: Random, one_word_trials: bool) -> Protocol:
+def two_folds(utterances: Utterances, rng: Random, options: Mapping[str, Any]) -> Protocol:
     """Each model meets every utterance that enrols no model of its fold."""
     models = fold_models(utterances)
     speakers = model_speakers(models, utterances)
@@ -51,13 +55,13 @@ def two_folds(utterances: Utterances, rng: Random, one_word_trials: bool) -> Pro
             for model in own.utterances
             for name in tests
         ]
-    return Protocol(models, trials + wrong_text_trials(trials, utterances, rng, one_word_trials))
+    return Protocol(models, trials + wrong_text_trials(trials, utterances, rng, options))
 
 
 def wrong_text_trials(
-    trials: list[Trial], utterances: Utterances, rng: Random, one_word_trials: bool
+    trials: list[Trial], utterances: Utterances, rng: Random, options: Mapping[str, Any]
 ) -> list[Trial]:
-    """Each target trial again with another prompt; optionally once more with one word replaced."""
+    """Each target trial again with another prompt; by option, with near misses too."""
     phrases = {name: tuple(words(utterance.text)) for name, utterance in utterances.items()}
     distinct = sorted(set(phrases.values()) - {()})
     by_length: dict[int, list[Phrase]] = {}
@@ -67,13 +71,51 @@ def wrong_text_trials(
     prompts = [
         (trial, _other_phrase(phrases[trial.utterance], by_length, rng)) for trial in targets
     ]
-    if one_word_trials:
+    if options.get("one_word_trials"):
         followers = _followers(distinct)
         prompts += [
             (trial, _replace_word(phrases[trial.utterance], taken, followers, rng))
             for trial, taken in prompts
         ]
+    if options.get("slip_trials"):
+        taken = set(prompts)
+        prompts += [pair for pair in _slip_prompts(targets, phrases, rng) if pair not in taken]
     return [trial._replace(label=WRONG_TEXT, prompt=" ".join(p)) for trial, p in prompts if p]
+
+
+def _slip_prompts(
+    targets: list[Trial], phrases: Mapping[str, Phrase], rng: Random
+) -> Iterator[tuple[Trial, Phrase]]:
+    """Prompts for which what was said is a slip: of the number strings, if the corpus has many."""
+    long = [trial for trial in targets if len(phrases[trial.utterance]) >= MIN_SLIP_WORDS]
+    numeric = [trial for trial in long if set(phrases[trial.utterance]) <= set(NUMBER_WORDS)]
+    chosen = numeric if len(numeric) >= NUMERIC_SHARE * len(long) else long
+    vocabulary = sorted({word for trial in chosen for word in phrases[trial.utterance]})
+    for trial in chosen:
+        for prompt in _slips(phrases[trial.utterance], vocabulary, rng):
+            yield trial, prompt
+
+
+def _slips(said: Phrase, vocabulary: list[str], rng: Random) -> Iterator[Phrase]:
+    """Prompts of which the speaker replaced, dropped, added and swapped a word, at random."""
+
+    def differ(first: str, second: str) -> bool:
+        return first != second and not {first, second} <= SAME_DIGIT
+
+    def like(word: str) -> list[str]:
+        kind = next((kind for kind in NUMBER_KINDS if word in kind), vocabulary)
+        return [other for other in kind if differ(word, other)]
+
+    i = rng.randrange(len(said))
+    if others := like(said[i]):
+        yield *said[:i], rng.choice(others), *said[i + 1 :]
+        i = rng.randrange(len(said) + 1)
+        yield *said[:i], rng.choice(others), *said[i:]
+    i = rng.randrange(len(said))
+    yield *said[:i], *said[i + 1 :]
+    if unequal := [i for i, pair in enumerate(pairwise(said)) if differ(*pair)]:
+        i = rng.choice(unequal)
+        yield *said[:i], said[i + 1], said[i], *said[i + 2 :]
 
 
 def _other_phrase(said: Phrase, by_length: dict[int, list[Phrase]], rng: Random) -> Phrase:

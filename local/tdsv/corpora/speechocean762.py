@@ -33,7 +33,7 @@ def prepare_speechocean762(request: Request) -> Corpus:
     main = two_folds(
         spoken_by(adults.train, evaluation),
         request.generator("wrong text"),
-        request.options.get("one_word_trials", False),
+        request.options,
     )
     return replace(
         adults,

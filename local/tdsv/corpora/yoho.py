@@ -66,7 +66,7 @@ def prepare_yoho(request: Request) -> Corpus:
         kept,
         spoken_by(tested, others),
         request.generator("wrong text"),
-        options.get("one_word_trials", False),
+        options,
     )
     first_six = Models({s: tuple(enrolment[s][0][:ENROLMENT_UTTERANCES]) for s in others})
     everything = Models({s: tuple(sum(enrolment[s], [])) for s in speakers})

@@ -21,7 +21,7 @@ from tdsv.data.prepared import (
     format_recordings,
 )
 from tdsv.data.summary import Summary
-from tdsv.data.text import edit_distance
+from tdsv.data.text import edit_distance, slip_between
 
 Files = dict[str, str]  # content by relative path
 
@@ -97,12 +97,13 @@ def _test_set(
 ) -> _Set:
     speakers = model_speakers(protocol.models, pool)
     genders = {u.speaker: u.gender for u in pool.values()}
-    prompts, changes = {}, {}
+    prompts, changes, slips = {}, {}, {}
     for name, prompt in cases:
         said = resolver.text(pool[name].text).words
         asked = resolver.text(prompt).words if prompt else said
         prompts[name, prompt] = " ".join(asked)
         changes[name, prompt] = edit_distance(said, asked) if prompt and said else 0
+        slips[name, prompt] = slip_between(said, asked)
 
     rows = ["\t".join(TRIAL_COLUMNS) + "\n"]
     claims: dict[str, list[str]] = {case.key: [] for case in cases.values()}
@@ -113,7 +114,8 @@ def _test_set(
         claims[key].append(model)
         rows.append(
             f"{model}\t{name}\t{label}\t{key}\t{prompts[pair]}\t{speakers[model]}\t{tested.speaker}"
-            f"\t{same}\t{tested.session}\t{changes[pair] if label == WRONG_TEXT else 0}\n"
+            f"\t{same}\t{tested.session}\t{changes[pair] if label == WRONG_TEXT else 0}"
+            f"\t{slips[pair]}\n"
         )
     labels = Counter(trial.label or "unlabelled" for trial in protocol.trials)
     files = {"trials.tsv": "".join(rows), "claims.json": format_claims(claims)}

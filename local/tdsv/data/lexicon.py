@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from tdsv.data.inputs import Inputs
-from tdsv.data.text import Token, fold, tokens
+from tdsv.data.text import EDGE_PUNCTUATION, Token, fold, tokens
 from tdsv.data.transcript import PHONES, SILENCE, Transcript, Word
 from tdsv.errors import InputError
 
@@ -15,7 +15,6 @@ MAX_WORDS = 1000
 MAX_CHARACTERS = 100 * MAX_WORDS
 PHONE_INDEX = {phone: index for index, phone in enumerate(PHONES) if index != SILENCE}
 VARIANT = re.compile(r"(?<=.)\(\d+\)$")
-EDGE_PUNCTUATION = '.,;:!?"“”()'
 HOW_TO_ADD = (
     'Correct the spelling, or add a line "WORD P H O N E S" for each (CMUdict\'s phones, as in '
     '"KALDI K AA L D IY") to a file named under `lexicon:` in the experiment\'s config, '
@@ -29,7 +28,7 @@ class Lexicon:
     def __init__(self, table: bytes) -> None:
         """`table` has a line "WORD P H O N E S" per pronunciation, sorted by word."""
         self._table = table
-        self._word = lru_cache(maxsize=1 << 16)(self._search)
+        self.word = lru_cache(maxsize=1 << 16)(self._search)
 
     @classmethod
     def gather(cls, extra: Sequence[Path], fallback: Sequence[Path], inputs: Inputs) -> "Lexicon":
@@ -64,7 +63,7 @@ class Lexicon:
             raise InputError(f"the text is too long: the limit is {MAX_WORDS} words")
         if unknown := self._unknown(found):
             raise InputError(f"not in the lexicon: {', '.join(unknown)}. {HOW_TO_ADD}")
-        return tuple(tuple(tuple(map(self._word, reading)) for reading in token) for token in found)
+        return tuple(tuple(tuple(map(self.word, reading)) for reading in token) for token in found)
 
     def unknown(self, text: str) -> list[str]:
         """The words without a pronunciation, each once, in the order of the text."""
@@ -72,16 +71,10 @@ class Lexicon:
 
     def _unknown(self, found: Iterable[Token]) -> list[str]:
         spoken = dict.fromkeys(word for token in found for reading in token for word in reading)
-        return [word for word in spoken if not self._word(word).pronunciations]
+        return [word for word in spoken if not self.word(word).pronunciations]
 
     def _tokens(self, text: str) -> Iterator[Token]:
-        for chunk in fold(text).split():
-            # An entry such as R2D2 or 'EM goes before the rules that would take it apart.
-            whole = chunk.strip(EDGE_PUNCTUATION)
-            if self._word(whole).pronunciations:
-                yield ((whole,),)
-            else:
-                yield from tokens(chunk)
+        return tokens(text, lambda entry: bool(self.word(entry).pronunciations))
 
     def _search(self, spelling: str) -> Word:
         """The word, without pronunciations if it is unknown. CAFÉ falls back on CAFE."""

@@ -1,6 +1,6 @@
 """The ways in which English speakers read a numeral aloud."""
 
-from itertools import product
+from itertools import chain, groupby, islice, product
 
 Spoken = tuple[str, ...]
 
@@ -10,12 +10,15 @@ UNITS = (
     *("EIGHTEEN", "NINETEEN"),
 )
 TENS = ("TWENTY", "THIRTY", "FORTY", "FIFTY", "SIXTY", "SEVENTY", "EIGHTY", "NINETY")
+ZEROS = ("ZERO", "OH")
+NUMBER_WORDS = (*UNITS, *TENS, "OH")
 SCALES = ((10**9, "BILLION"), (10**6, "MILLION"), (1000, "THOUSAND"), (100, "HUNDRED"))
 IRREGULAR_ORDINALS = {
     **{"ONE": "FIRST", "TWO": "SECOND", "THREE": "THIRD", "FIVE": "FIFTH"},
     **{"EIGHT": "EIGHTH", "NINE": "NINTH", "TWELVE": "TWELFTH"},
 }
 MAX_DIGITS = 12  # longer strings are only ever read digit by digit
+MAX_READINGS = 256  # of one kind: more come only from many runs of equal digits, or many zeros
 
 
 def cardinal(number: int, with_and: bool = False) -> Spoken:
@@ -45,33 +48,55 @@ def ordinals(number: int) -> list[Spoken]:
 
 
 def one_by_one(digits: str) -> list[Spoken]:
-    return [tuple(zero if d == "0" else UNITS[int(d)] for d in digits) for zero in ("ZERO", "OH")]
+    return [tuple(zero if d == "0" else UNITS[int(d)] for d in digits) for zero in ZEROS]
+
+
+def _run(digit: str, length: int) -> list[Spoken]:
+    """The ways to read a digit that comes `length` times: FIVE FIVE, or DOUBLE FIVE."""
+    names = ZEROS if digit == "0" else (UNITS[int(digit)],)
+    ways: list[list[Spoken]] = [[()]]  # by the number of digits read
+    for count in range(1, length + 1):
+        longer = (
+            (*before, *times, name)
+            for size, times in enumerate([(), ("DOUBLE",), ("TRIPLE",)][:count], 1)
+            for before in ways[count - size][: MAX_READINGS // 8]
+            for name in names
+        )
+        ways.append(sorted(longer, key=lambda way: (len(set(way) & set(ZEROS)), len(way))))
+    return ways[-1]
+
+
+def joined(parts: list[list[Spoken]]) -> list[Spoken]:
+    """A reading of each part, one after another."""
+    return [tuple(chain(*choice)) for choice in islice(product(*parts), MAX_READINGS)]
+
+
+def as_digits(digits: str) -> list[Spoken]:
+    """Digit by digit, with DOUBLE and TRIPLE, and with either name for each zero."""
+    runs = [_run(digit, len(list(run))) for digit, run in groupby(digits)]
+    return one_by_one(digits) + joined(runs)
 
 
 def in_pairs(digits: str) -> list[Spoken]:
     """1905 as NINETEEN OH FIVE; with an odd length the first digit stands alone."""
     odd = len(digits) % 2
     groups = [digits[:odd], *(digits[i : i + 2] for i in range(odd, len(digits), 2))]
-    return [
-        tuple(
-            word
+    return joined(
+        [
+            one_by_one(group)[::-1] if group[0] == "0" else [cardinal(int(group))]
             for group in filter(None, groups)
-            for word in (one_by_one(group)[zero] if group[0] == "0" else cardinal(int(group)))
-        )
-        for zero in (1, 0)
-    ]
+        ]
+    )
 
 
 def readings(digits: str) -> list[Spoken]:
     """Each usual reading of up to MAX_DIGITS digits, the most usual first. May repeat itself."""
     number = int(digits)
-    if digits == "00":
-        return [*one_by_one(digits), ("DOUBLE", "ZERO"), ("DOUBLE", "OH")]
+    as_code = as_digits(digits) + in_pairs(digits)
     if digits[0] == "0":
-        return one_by_one(digits) + in_pairs(digits)
+        return as_code
     if number < 100:
-        return [cardinal(number)]
-    as_code = one_by_one(digits) + in_pairs(digits)
+        return [cardinal(number), *as_code]
     if len(digits) == 3 or digits.endswith("000"):
         return quantities(number) + as_code
     if len(digits) > 4:
@@ -84,8 +109,14 @@ def readings(digits: str) -> list[Spoken]:
     return as_year + quantities(number) + as_code
 
 
+def in_groups(groups: list[str]) -> list[Spoken]:
+    """25-57 as each group is read, or as TWO DOUBLE FIVE SEVEN."""
+    apart = joined([list(dict.fromkeys(readings(group))) for group in groups])
+    return apart + as_digits("".join(groups))
+
+
 def decimals(whole: str, fraction: str) -> list[Spoken]:
     """3.25 as THREE POINT TWO FIVE, or as two numbers that the point only separates."""
-    before = readings(whole)[:2]
+    before = list(dict.fromkeys(readings(whole)))[:2]
     after = one_by_one(fraction) + readings(fraction)[:1]
     return [(*a, *point, *b) for point, a, b in product([("POINT",), ()], before, after)]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 TRIAL_COLUMNS = (
     *("model", "utterance", "label", "case", "prompt", "model_speaker", "speaker"),
-    *("same_gender", "session", "words_changed"),
+    *("same_gender", "session", "words_changed", "slip"),
 )
 
 

@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from tdsv.data import numerals
 from tdsv.data.numerals import MAX_DIGITS, Spoken
 
 Token = tuple[Spoken, ...]  # its readings, the usual one first
 
+EDGE_PUNCTUATION = '.,;:!?"“”()'
+MAX_JOINED_DIGITS = 8
+MIN_SLIP_WORDS = 3
 SPOKEN_SYMBOLS = {"&": "AND", "%": "PERCENT"}
 # Apostrophes and quotes of word processors; the soft hyphen and other invisible marks.
 TYPOGRAPHY = str.maketrans("’‘ʼ`´\u200b", "''''' ", "\u00ad\u200c\u200d\u200e\u200f\u2060\ufeff")
@@ -31,11 +34,32 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The usual reading, in capitals: "26, Oh" gives TWENTY, SIX, OH."""
-    return [word for chunk in fold(text).split() for token in tokens(chunk) for word in token[0]]
+    return [word for token in tokens(text) for word in token[0]]
 
 
-def tokens(chunk: str) -> Iterator[Token]:
-    """The tokens of a folded run of characters without spaces."""
+def tokens(text: str, is_entry: Callable[[str], bool] = lambda _: False) -> Iterator[Token]:
+    """An entry of the lexicon, such as R2D2 or 'EM, goes before the rules that would split it."""
+    groups: list[str] = []  # numerals that make one token, since DOUBLE can join them
+    for chunk in fold(text).split():
+        whole = chunk.strip(EDGE_PUNCTUATION)
+        for piece in [((whole,),)] if is_entry(whole) else _pieces(chunk):
+            if groups and not (isinstance(piece, str) and _continues(groups, piece)):
+                yield from _choice(numerals.in_groups(groups))
+                groups = []
+            if isinstance(piece, str):
+                groups.append(piece)
+            else:
+                yield piece
+    if groups:
+        yield from _choice(numerals.in_groups(groups))
+
+
+def _continues(groups: list[str], digits: str) -> bool:
+    return groups[-1][-1] == digits[0] and len("".join(groups) + digits) <= MAX_JOINED_DIGITS
+
+
+def _pieces(chunk: str) -> Iterator[Token | str]:
+    """The tokens of a folded run of characters without spaces; plain numerals as their digits."""
     if MARKER.fullmatch(chunk):
         yield ((chunk,),)
         return
@@ -51,8 +75,7 @@ def tokens(chunk: str) -> Iterator[Token]:
         elif piece["whole"]:
             yield from _choice(numerals.decimals(piece["whole"], piece["fraction"]))
         elif digits := piece["digits"]:
-            for part in [digits] if len(digits) <= MAX_DIGITS else digits:
-                yield from _choice(numerals.readings(part))
+            yield from [digits] if len(digits) <= MAX_DIGITS else digits
         elif _is_spoken(symbol := piece["other"]):
             yield ((SPOKEN_SYMBOLS.get(symbol, symbol),),)
 
@@ -68,6 +91,22 @@ def _choice(readings: Iterable[Spoken]) -> list[Token]:
     """A numeral with one reading becomes the very tokens that its written words would give."""
     distinct = tuple(dict.fromkeys(readings))
     return [distinct] if len(distinct) > 1 else [((word,),) for word in distinct[0]]
+
+
+def slip_between(said: list[str], asked: list[str]) -> str:
+    """The one slip by which a speaker said this for that, or "". It needs a phrase around it."""
+    if len(said) < MIN_SLIP_WORDS or said == asked:
+        return ""
+    same = next((i for i, (a, b) in enumerate(zip(said, asked, strict=False)) if a != b), None)
+    same = min(len(said), len(asked)) if same is None else same
+    said, asked = said[same:], asked[same:]
+    kinds = {
+        "replaced": len(said) == len(asked) and said[1:] == asked[1:],
+        "dropped": said == asked[1:],
+        "added": said[1:] == asked,
+        "swapped": said == asked[:2][::-1] + asked[2:],
+    }
+    return next((kind for kind, fits in kinds.items() if fits), "")
 
 
 def edit_distance(first: list[str], second: list[str]) -> int:

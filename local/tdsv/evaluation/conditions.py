@@ -8,12 +8,18 @@ import numpy as np
 import pandas as pd
 
 MAX_SESSIONS = 20
+SLIPS = ("replaced", "dropped", "added", "swapped")
 
 MEANINGS = {
     "speaker": "the true speaker against impostors",
     "same-gender": "the true speaker against impostors of the same gender",
     "text": "the true speaker saying the prompt against saying other words",
     "one-word": "the true speaker saying the prompt against differing in one word",
+    "replaced": "the true speaker saying the prompt against saying another word for one",
+    "dropped": "the true speaker saying the prompt against leaving a word out",
+    "added": "the true speaker saying the prompt against putting a word in",
+    "swapped": "the true speaker saying the prompt against swapping two neighbours",
+    "other-text": "the true speaker saying the prompt against differing by more than a slip",
     "speaker-and-text": "the true speaker against both impostors and wrong words",
     "separate": "the true speaker against impostors who are not enrolled",
     "common": "the true speaker against impostors who are enrolled too",
@@ -46,6 +52,9 @@ def conditions(trials: pd.DataFrame) -> Iterator[Condition]:
         "text": wrong,
         "one-word": wrong & where("words_changed", 1),
     }
+    slips = {kind: wrong & where("slip", kind) for kind in SLIPS}
+    if any(mask.any() for mask in slips.values()):
+        rejects |= slips | {"other-text": wrong & where("slip", "")}
     if impostor.any() and wrong.any():
         rejects["speaker-and-text"] = impostor | wrong
     if "speaker" in trials:

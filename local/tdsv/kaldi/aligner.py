@@ -17,6 +17,7 @@ ALIGN_OPTIONS = {
     "transition_scale": 1.0,
     "self_loop_scale": 0.1,
     "min_active": 1,
+    "max_active": 300,  # a long wrong text would else keep thousands of equally bad paths
     "log_sum_exp_prune": 7.0,  # Gaussians this many nats below a state's best are not summed
 }
 

@@ -4,12 +4,14 @@ Without phone context the graph can be written down directly. That is many times
 composing it from a lexicon FST, and any prompt works without rebuilding one.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import pywrapfst
 
-from tdsv.data.transcript import SILENCE, Transcript
+from tdsv.data.transcript import SILENCE, Reading, Transcript, Word
 from tdsv.kaldi.topology import STATES_PER_PHONE, leave_id, stay_id
 
 
@@ -20,6 +22,28 @@ class Graph(NamedTuple):
 
 def states_of(phones: Sequence[int]) -> list[int]:
     return [phone * STATES_PER_PHONE + k for phone in phones for k in range(STATES_PER_PHONE)]
+
+
+@lru_cache(maxsize=1024)
+def _word_graph(readings: tuple[Reading, ...]) -> list[tuple[list[int], Word, bool]]:
+    """A token's readings with their beginnings and endings shared, since numerals have many.
+
+    For each word: the words that it can follow (-1 for the start), itself, and if it can be last.
+    """
+    ahead: dict[tuple[Word, frozenset[Reading]], list[int]] = defaultdict(list)
+
+    def branch(source: int, rests: frozenset[Reading]) -> None:
+        for first in sorted({rest[0] for rest in rests if rest}):
+            ahead[first, frozenset(r[1:] for r in rests if r[:1] == (first,))].append(source)
+
+    branch(-1, frozenset(readings))
+    graph: list[tuple[list[int], Word, bool]] = []
+    while ahead:
+        # Nothing else can still lead to the word with the most words after it.
+        word, rests = max(ahead, key=lambda key: max(map(len, key[1])))
+        graph.append((ahead.pop((word, rests)), word, () in rests))
+        branch(len(graph) - 1, rests)
+    return graph
 
 
 def compile_graph(transcript: Transcript) -> Graph:
@@ -44,17 +68,15 @@ def compile_graph(transcript: Transcript) -> Graph:
     fst.set_start(start)
     frontier = with_silence([start])
     for readings in transcript:
-        after_token = []
-        for reading in readings:
-            sources = frontier
-            for word in reading:
-                ends = []
-                for phones in word.pronunciations:
-                    words.append((word.spelling, len(phones)))
-                    ends.append(append(sources, phones, len(words)))
-                sources = with_silence(ends)
-            after_token += sources
-        frontier = after_token
+        after, frontier = {-1: frontier}, []
+        for number, (before, word, can_end) in enumerate(_word_graph(readings)):
+            sources, ends = [node for earlier in before for node in after[earlier]], []
+            for phones in word.pronunciations:
+                words.append((word.spelling, len(phones)))
+                ends.append(append(sources, phones, len(words)))
+            after[number] = with_silence(ends)
+            if can_end:
+                frontier += after[number]
     for node in frontier:
         fst.set_final(node)
     return Graph(fst.write_to_string(), words)

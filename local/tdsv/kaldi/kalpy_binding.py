@@ -100,6 +100,7 @@ class Model:
         for beam in options["beams"]:
             config = decoder.FasterDecoderOptions()
             config.beam, config.min_active = beam, options["min_active"]
+            config.max_active = options["max_active"]
             search = decoder.FasterDecoder(fst, config)
             search.Decode(decodable)
             if search.ReachedFinal():

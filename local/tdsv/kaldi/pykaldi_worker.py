@@ -86,6 +86,7 @@ class Worker:
         for beam in options["beams"]:
             config = FasterDecoderOptions()
             config.beam, config.min_active = beam, options["min_active"]
+            config.max_active = options["max_active"]
             decoder = FasterDecoder(fst, config)
             decoder.decode(decodable)
             if decoder.reached_final():

@@ -11,7 +11,7 @@ LAYERS = {
     "speaker": ("kaldi", ["enrollment"]),
     "scoring": (
         "speaker",
-        ["allowances", "calibrate", "cohort_trials", "scorers", "tables", "trials"],
+        ["calibrate", "cohort_trials", "scorers", "tables", "trials"],
     ),
     "evaluation": ("scoring", ["results"]),
     "verifier": ("scoring", ["export"]),

@@ -8,8 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tdsv.data.prepared import Case, read_cases, read_recordings
-from tdsv.kaldi.aligner import align, beam_of
-from tdsv.kaldi.graphs import compile_graph
 from tdsv.recipe.enrollment import listed_enrolments, open_adaptation
 from tdsv.recipe.job import Job
 from tdsv.recipe.parts import Part
@@ -17,8 +15,7 @@ from tdsv.recipe.scorers import Hearing, open_fusion
 from tdsv.scoring.fusion import Fusion, Heard
 from tdsv.scoring.scorer import Batch
 from tdsv.scoring.tnorm import tnorm_terms
-from tdsv.scoring.words import Words
-from tdsv.scoring.wrong_prompts import WrongPrompts
+from tdsv.scoring.words import Tolerance, WordCheck
 from tdsv.speaker.mixtures import Mixtures, pieces
 
 UTTERANCES_PER_SPEAKER = 16
@@ -29,7 +26,7 @@ BATCH_CASES = 128
 class VoiceTrial(NamedTuple):
     score: float
     is_target: bool
-    words: Words
+    speech_s: float
 
 
 def _voice_scores(
@@ -55,14 +52,10 @@ class Fold:
     def __init__(self, job: Job, twin: Part, speakers: Sequence[str]) -> None:
         self.job, self.streams = job, twin["fusion"]
         self.fusion: Fusion = open_fusion(job, twin)
-        aligner = self.streams[0]["aligner"]
-        self.aligner = job.binding.Model(job.files.kaldi_model(aligner).read_bytes())
-        self.beam = beam_of(aligner)
         self.rng = random.Random(0)
         hearing, by_speaker = Hearing(job, self.streams, "cohort"), defaultdict(list)
         self.recordings = read_recordings(job.files.data / "cohort")
         cases = read_cases(job.files.data / "cohort")
-        self.texts = [case.transcript for case in cases if case.transcript]
         for case in filter(hearing.can_score, cases):
             by_speaker[self.recordings[case.utterance].speaker].append(case)
         self.cases: list[Case] = [
@@ -71,16 +64,17 @@ class Fold:
             for case in self.rng.sample(own, min(len(own), UTTERANCES_PER_SPEAKER))
         ]
         self.heard: list[Heard] = [hearing.heard(case) for case in self.cases]
-        self.words = [self.fusion.words(h.aligner_features, h.alignment) for h in self.heard]
+        self.fits = [self.fusion.fit(h, self.fusion.loglikes(h)) for h in self.heard]
         self.tested = [self.recordings[case.utterance].speaker for case in self.cases]
         self.speakers = set(speakers)
+        self.claims, self.speaker_of, self.models = self._claims()
 
-    def wrong_words(self, wrong_prompts: WrongPrompts) -> Iterator[Words]:
-        for case, heard in zip(self.cases, self.heard, strict=True):
-            for prompt in wrong_prompts(case.transcript or (), self.texts, self.rng):
-                features = heard.aligner_features
-                if found := align(self.aligner, compile_graph(prompt), features, self.beam):
-                    yield self.fusion.words(features, found[0])
+    def honest_words(self) -> Iterator[WordCheck]:
+        """Each utterance against its own text, with a model of its speaker where there is one."""
+        for heard, names, speaker in zip(self.heard, self.claims, self.tested, strict=True):
+            own = [name for name in names if self.speaker_of[name] == speaker]
+            models = [stream[own[0]] for stream in self.models] if own else []
+            yield self.fusion.words(heard, self.fusion.loglikes(heard), Tolerance(), models)
 
     def _claims(self) -> tuple[list[list[str]], dict[str, str], list[dict[str, Mixtures]]]:
         """Each case's claims, their speakers, and each stream's models for them.
@@ -115,12 +109,12 @@ class Fold:
         return claims, speaker_of, models
 
     def voice_trials(self) -> Iterator[VoiceTrial]:
-        claims, speaker_of, models = self._claims()
+        claims, speaker_of, models = self.claims, self.speaker_of, self.models
         for some in pieces(len(self.cases), BATCH_CASES):
             tested = self.tested[some]
             batches = self.fusion.batches(self.heard[some], claims[some], models)
             streams = [list(_voice_scores(batch, tested, speaker_of)) for batch in batches]
-            cases = zip(tested, claims[some], self.words[some], *streams, strict=True)
-            for speaker, names, words, *scores in cases:
+            cases = zip(tested, claims[some], self.fits[some], *streams, strict=True)
+            for speaker, names, fit, *scores in cases:
                 for name, score in zip(names, np.mean(scores, axis=0), strict=True):
-                    yield VoiceTrial(score, speaker_of[name] == speaker, words)
+                    yield VoiceTrial(score, speaker_of[name] == speaker, fit.speech_s)

@@ -149,9 +149,6 @@ class Files:
     def calibration(self, part: Part | str) -> Path:
         return self.exp / "scoring" / key(part) / "calibration.json"
 
-    def allowances(self, part: Part | str, protocol: str, shard: str) -> Path:
-        return self.exp / "scoring" / key(part) / f"{protocol}-allowances.{shard}.json"
-
     def comparison(self, study: str) -> Path:
         """The folder of a study's scores and metrics, or for "" of the experiment's own."""
         return self.exp / "studies" / study if study else self.exp

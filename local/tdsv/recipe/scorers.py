@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tdsv.data.prepared import Case
+from tdsv.data.lexicon import Lexicon
+from tdsv.data.prepared import Case, read_cases, read_models
 from tdsv.kaldi.alignment import Alignment
 from tdsv.recipe.job import Job
 from tdsv.recipe.parts import Part, base_part, calibration_part, pooled_part
 from tdsv.scoring.calibration import Calibration
 from tdsv.scoring.fusion import Fusion, Heard
 from tdsv.scoring.normalizations import needs
+from tdsv.scoring.rivals import spellings
 from tdsv.scoring.scorer import Scorer
 from tdsv.speaker.likelihood import Panel
 from tdsv.speaker.storage import read_base
@@ -36,9 +38,10 @@ class Hearing:
         return self._streams[0][case.utterance], alignment
 
     def heard(self, case: Case) -> Heard:
-        assert self._alignments
+        assert self._alignments and case.transcript
         features = [archive[case.utterance] for archive in self._streams]
-        return Heard(self._aligner[case.utterance], features, self._alignments[case.key])
+        alignment = self._alignments[case.key]
+        return Heard(self._aligner[case.utterance], features, alignment, case.transcript)
 
 
 def open_scorer(job: Job, systems: Sequence[Part]) -> Scorer:
@@ -59,7 +62,15 @@ def open_scorer(job: Job, systems: Sequence[Part]) -> Scorer:
 
 def open_fusion(job: Job, system: Part) -> Fusion:
     aligner, _ = read_base(job.files.base(system["fusion"][0]["aligner"]))
-    return Fusion(aligner, [open_scorer(job, [stream]) for stream in system["fusion"]])
+    lexicon = Lexicon.open(job.files.data / "lang" / "lexicon.txt")
+    return Fusion(aligner, [open_scorer(job, [stream]) for stream in system["fusion"]], lexicon)
+
+
+def read_vocabularies(job: Job, set_name: str) -> dict[str, list[str]]:
+    """The words that each model was enrolled on."""
+    texts = {case.key: case.transcript or () for case in read_cases(job.files.data / set_name)}
+    models = read_models(job.files.data / set_name)
+    return {name: spellings(texts[u] for u in own) for name, own in models.items()}
 
 
 def open_calibration(job: Job, system: Part) -> Calibration:

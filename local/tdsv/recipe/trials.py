@@ -9,10 +9,15 @@ from tdsv.data.prepared import Case, read_cases, read_claims, read_recordings
 from tdsv.data.transcript import PHONES
 from tdsv.files import atomic
 from tdsv.kaldi.alignment import Alignment
-from tdsv.recipe.allowances import read_allowances
 from tdsv.recipe.job import Job, progress
 from tdsv.recipe.parts import Part, streams
-from tdsv.recipe.scorers import Hearing, open_calibration, open_fusion, open_scorer
+from tdsv.recipe.scorers import (
+    Hearing,
+    open_calibration,
+    open_fusion,
+    open_scorer,
+    read_vocabularies,
+)
 from tdsv.scoring.normalizations import normalize
 from tdsv.scoring.scorer import Attempt, Batch
 from tdsv.scoring.tnorm import by_phone
@@ -79,13 +84,13 @@ class _Shard:
 
     def score_fusion(self, name: str, system: Part) -> None:
         fusion, calibration = open_fusion(self.job, system), open_calibration(self.job, system)
-        allowances = read_allowances(self.job, system)
+        vocabularies = read_vocabularies(self.job, self.enroll)
         pairs = zip(system["fusion"], fusion.streams, strict=True)
         speakers = [self.job.speakers(part, self.enroll, scorer.base) for part, scorer in pairs]
         for cases in self.batches(sum(len(stream.cohort) for stream in fusion.streams)):
             heard = [self.hearing.heard(case) for case in cases]
             claims = [self.claims[case.key] for case in cases]
-            judgements = fusion.judge(calibration, heard, claims, speakers, allowances)
+            judgements = fusion.judge(calibration, heard, claims, speakers, vocabularies)
             for case, one, judged in zip(cases, heard, judgements, strict=True):
                 for column in "score", "speaker_score", "text_score", "has_speech":
                     values = np.broadcast_to(getattr(judged, column), judged.score.shape)

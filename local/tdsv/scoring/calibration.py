@@ -6,17 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from tdsv.scoring.words import Tolerance
+
 FLOOR = -10.0  # the lowest score, and that of a trial which cannot be scored
 # With this much speech, a measure has half the weight that it has in a long utterance.
 HALF_WEIGHT_S = 0.5
-# The words have several measures that move together, and need the firmer hand.
-VOICE_RIDGE, TEXT_RIDGE, OFFSET_RIDGE = 3e-4, 1e-3, 1e-5
-# The words veto a trial at a margin below the ratio that all but this share of right prompts
-# reach, within these limits. A smaller share would rest on two or three odd utterances.
-VETO_SHARE, VETO_MARGIN, VETO_LIMITS = 0.05, 1.0, (-1.0, 0.5)
-VETO_SLOPE = 5.0  # above the veto, the words limit the score this steeply
-# A speaker whose enrolment fits its words worse than is usual is allowed this share of the gap.
-ALLOWANCE_SHARE = 0.5
+VOICE_RIDGE, OFFSET_RIDGE = 3e-4, 1e-5
+TEXT_SLOPE = 5.0  # the words limit the score to this multiple of theirs
 # However far apart the cohort's voices are, a trial at the floor is never accepted.
 MIN_THRESHOLD = -3.0
 MIN_TAIL_TRIALS = 10
@@ -51,9 +47,7 @@ class Ratio:
         return _design(measures, known_s) @ self.weights * shrink
 
 
-def fit_ratio(
-    measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray, ridge: float = VOICE_RIDGE
-) -> Ratio:
+def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -> Ratio:
     """Logistic regression in which both classes count alike.
 
     Labels are softened as in Platt's method, so that a cohort which is told apart without error
@@ -65,7 +59,7 @@ def fit_ratio(
     class_size = np.where(is_true, is_true.sum(), (~is_true).sum())
     doubt = 1 / (class_size + 2)
     labels, share = np.where(is_true, 1 - doubt, doubt), 0.5 / class_size
-    penalty = np.diag([*[ridge] * len(mean), OFFSET_RIDGE, OFFSET_RIDGE])
+    penalty = np.diag([*[VOICE_RIDGE] * len(mean), OFFSET_RIDGE, OFFSET_RIDGE])
     weights = np.zeros(rows.shape[1])
     for _ in range(50):  # Newton's method
         posterior = 0.5 + 0.5 * np.tanh(rows @ weights / 2)
@@ -77,23 +71,9 @@ def fit_ratio(
     return Ratio(unscaled.tolist(), shortest_s, longest_s)
 
 
-def lowest(ratios: list[Ratio], measures: np.ndarray, speech_s: np.ndarray | float) -> np.ndarray:
-    """The words are only as sure as against their likeliest alternative."""
-    return np.min([ratio(measures, speech_s) for ratio in ratios], axis=0)
-
-
-def allowance(enrolment_ratios: np.ndarray, usual: float) -> float:
-    """What is added to a speaker's text ratios. Without it, a strong accent would lock her out."""
-    return ALLOWANCE_SHARE * max(0.0, usual - float(np.median(enrolment_ratios)))
-
-
-def fit_veto(right_text_ratios: np.ndarray) -> float:
-    return float(np.clip(np.quantile(right_text_ratios, VETO_SHARE) - VETO_MARGIN, *VETO_LIMITS))
-
-
-def combine(speaker: np.ndarray, text: np.ndarray | float, veto: float) -> np.ndarray:
+def combine(speaker: np.ndarray, text: np.ndarray | float) -> np.ndarray:
     """The voice's ratio, unless the words are in doubt: no voice makes up for wrong words."""
-    return np.maximum(np.minimum(speaker, VETO_SLOPE * (text - veto)), FLOOR)
+    return np.maximum(np.minimum(speaker, TEXT_SLOPE * text), FLOOR)
 
 
 def fit_tail(impostor_scores: np.ndarray) -> tuple[list[float], list[float]]:
@@ -105,21 +85,15 @@ def fit_tail(impostor_scores: np.ndarray) -> tuple[list[float], list[float]]:
 @dataclass(frozen=True)
 class Calibration:
     speaker: Ratio
-    text: list[Ratio]  # one against each way of being wrong
-    usual_text: float  # the mean ratio of right prompts
-    veto: float
+    tolerance: Tolerance  # of the check of the words
     lowest_fit: float  # audio that the aligner's models explain worse than this is not speech
     rates: list[float]
     thresholds: list[float]
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Calibration":
-        text = [Ratio(**ratio) for ratio in stored["text"]]
-        return cls(**{**stored, "speaker": Ratio(**stored["speaker"]), "text": text})
-
-    def allowance(self, measures: np.ndarray, speech_s: np.ndarray) -> float:
-        """For a speaker whose enrolment utterances have these word measures."""
-        return allowance(lowest(self.text, measures, speech_s), self.usual_text)
+        speaker, tolerance = Ratio(**stored["speaker"]), Tolerance(**stored["tolerance"])
+        return cls(**{**stored, "speaker": speaker, "tolerance": tolerance})
 
     def threshold(self, false_accept_percent: float) -> float:
         """Below the measured rates, by the bound P(LLR > t | impostor) < e^-t."""

@@ -1,121 +1,159 @@
-"""Were the prompted words said? Measures of how well their alignment explains the audio."""
+"""Were the prompted words said? Each must hold its own against what might have been said instead.
+
+The check sees only tables of (frames, states) log-likelihoods: the aligner's, and those of any
+number of models adapted to the claimed speaker. Costs are in the unit of `scoring.points`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
-from tdsv.kaldi.alignment import Alignment
+from tdsv.data.numerals import NUMBER_WORDS
+from tdsv.data.transcript import Word
 from tdsv.kaldi.topology import STATES_PER_PHONE
-from tdsv.scoring.calibration import Calibration, lowest
-from tdsv.speaker.likelihood import all_state_loglikes
-from tdsv.speaker.mixtures import Mixtures, exp_below_peak, pieces
+from tdsv.scoring.paths import Phones, free_path, phones_on
+from tdsv.scoring.points import points
+from tdsv.scoring.rivals import Place
+from tdsv.scoring.slips import Detour, Kind, Search
 
-MIN_SPEECH_S = 0.15
-# A frame holds speech, whatever the alignment says, when silence fits it this much worse.
-SPEECH_MARGIN = 3.0
-SHUFFLES = 6
-SHUFFLED_PHONES = 40  # at a time, which keeps the cost linear
+# Free speech pays for each phone, and for each frame when it stands for a word. A pause may hold
+# it at a higher price, as it does a breath.
+PHONE_COST, FREE_FRAME_COST, PAUSE_FRAME_COST = 8.0, 3.0, 6.0
+# What a slip among the rivals must gain over the prompt to be believed.
+SLIP_COSTS: dict[Kind, float] = {"replaced": 52, "dropped": 28, "added": 42, "swapped": 40}
+NOT_NUMBERS_COST = 25.0  # on top: other vocabularies, such as letters, have words much alike
+# The part of a prompt's shortfall from free speech that does not count, for a lip smack or such.
+SLACK, ENROLMENT_SLACK = 20.0, 50.0
+# An enrolment recording may fall this much further short than the speaker's usual one, up to a cap.
+ACCENT_MARGIN, MAX_ENROLMENT_SHORTFALL = 0.9, 2.9
+POINTS_PER_NAT = 20.0
+MIN_SLIP_FRAMES = 20  # shown for an added word, for which the alignment may have left no room
 
 
 @dataclass(frozen=True)
-class Words:
-    """What the aligner's models make of an utterance and its prompt."""
+class Tolerance:
+    """Towards free speech, which always explains a voice a little better than the dictionary."""
 
-    speech_s: float
-    measures: np.ndarray  # see `word_measures`
-    phones: np.ndarray  # see `phone_fit`
-    fit: float  # per frame of speech, the log-likelihood of the best state
-
-    def ratio(self, calibration: Calibration) -> float:
-        return lowest(calibration.text, self.measures[None], self.speech_s).item()
-
-    def is_speech(self, calibration: Calibration) -> bool:
-        return self.speech_s >= MIN_SPEECH_S and self.fit >= calibration.lowest_fit
+    open_cost: float = 70.0  # what a slip that is not among the rivals must gain
+    shortfall: float = 2.3  # how far the whole prompt may fall short, for each frame of speech
 
 
-def stacked(words: Sequence[Words]) -> tuple[np.ndarray, np.ndarray]:
-    """Several utterances' measures and seconds of speech."""
-    return np.array([w.measures for w in words]), np.array([w.speech_s for w in words])
+@dataclass(frozen=True)
+class LikeliestSlip:
+    kind: Kind
+    position: int  # of the word; an added one comes before it, or after the last
+    expected: tuple[str, ...]
+    words: tuple[str, ...]  # what was heard instead, if it is among the rivals
+    phones: Phones  # and otherwise
+    start: int  # in frames
+    end: int
 
 
-def frame_fit(aligner: Mixtures, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """log P(state | frame), (frames, states), and log p(frame | its best state), (frames,)."""
-    loglikes = all_state_loglikes(aligner, features)
-    terms = loglikes.copy()
-    best = exp_below_peak(terms, axis=1)
-    return loglikes - (best + np.log(terms.sum(1)))[:, None], best
+@dataclass(frozen=True)
+class WordCheck:
+    score: float  # below 0, something else was said
+    is_other_text: bool  # the prompt fails as a whole
+    slip: LikeliestSlip
+    open_gain: float  # of the best slip that is not among the rivals
+    shortfall: float
 
 
-def phone_fit(log_posteriors: np.ndarray, alignment: Alignment) -> np.ndarray:
-    """The mean log posterior of the aligned states in each phone of the prompt, (phones,)."""
-    aligned = log_posteriors[np.arange(len(log_posteriors)), alignment.states][alignment.is_speech]
-    frames = alignment.phone_frames
-    return np.add.reduceat(aligned, np.cumsum(frames) - frames, dtype=np.float64) / frames
+class _Hearing:
+    """The prompt and free speech, each on its best path."""
+
+    def __init__(self, table: np.ndarray, prompt: Sequence[Place], rivals: Sequence[Word]) -> None:
+        self.path = free_path(table, PHONE_COST)
+        free = table[np.arange(len(table)), self.path]
+        pause = np.maximum(table[:, :STATES_PER_PHONE].max(1), free - PAUSE_FRAME_COST)
+        self.search = Search(table, pause, free - FREE_FRAME_COST, prompt, rivals)
+        self._shortfall = float(np.maximum(free, pause).sum(dtype=np.float64)) - self.search.total
+        aligned_frames = sum(place.end - place.start for place in prompt)
+        self.speech_frames = max(aligned_frames, int((self.path >= STATES_PER_PHONE).sum()))
+
+    def shortfall(self, slack: float) -> float:
+        """Of the prompt from free speech, for each frame of speech."""
+        return (self._shortfall - slack) / self.speech_frames
 
 
-@cache
-def _orders(phones: int) -> np.ndarray:
-    """The right order of so many phones, then fixed shuffles of it: (1 + SHUFFLES, phones)."""
-    rng = np.random.default_rng(0)
-    return np.array([np.arange(phones), *(rng.permutation(phones) for _ in range(SHUFFLES))])
+def enrolment_shortfall(
+    aligner: np.ndarray, adapted: Sequence[np.ndarray], prompt: Sequence[Place]
+) -> float:
+    """Enrolment asks only whether the text fits as a whole: a slip of one word does no harm."""
+    return _Hearing(points(aligner, adapted), prompt, ()).shortfall(ENROLMENT_SLACK)
 
 
-def best_path_sums(table: np.ndarray, chains: np.ndarray) -> np.ndarray:
-    """For each row of states in `chains`, the best sum of table[frame, state] along it."""
-    before = np.zeros((table.shape[1], len(table) + 1))  # a state's sum over the first t frames
-    np.cumsum(table.T, axis=1, out=before[:, 1:])
-    best = np.full((len(chains), len(table) + 1), -np.inf)
-    best[:, 0] = 0
-    for sums in before[chains.T]:
-        entered = np.maximum.accumulate(best - sums, axis=1)
-        best[:, 0], best[:, 1:] = -np.inf, entered[:, :-1] + sums[:, 1:]
-    return best[:, -1]
+def other_texts(shortfalls: Sequence[float], tolerance: Tolerance) -> list[int]:
+    """Which of a speaker's enrolment recordings are not of their text."""
+    for_accent = min(float(np.median(shortfalls)) + ACCENT_MARGIN, MAX_ENROLMENT_SHORTFALL)
+    limit = max(tolerance.shortfall, for_accent if len(shortfalls) > 2 else 0)
+    return [i for i, shortfall in enumerate(shortfalls) if shortfall > limit]
 
 
-def order_margin(log_posteriors: np.ndarray, alignment: Alignment) -> float:
-    """Per frame, how much better the prompt's phones fit in their order than shuffled.
+def check_words(
+    aligner: np.ndarray,
+    adapted: Sequence[np.ndarray],
+    prompt: Sequence[Place],
+    rivals: Sequence[Word],
+    tolerance: Tolerance,
+) -> WordCheck:
+    """The smallest margin of the prompt: over any one slip, and as a whole over free speech."""
+    hearing = _Hearing(points(aligner, adapted), prompt, rivals)
+    known = hearing.search.known
+    among_rivals, in_open_text = [], []
+    for detour in hearing.search.detours():
+        if detour.heard is not None and all(known[_words_around(detour)]):
+            among_rivals.append((_cost(detour, prompt) - detour.gain, detour))
+        elif not detour.heard or detour.kind == "swapped":
+            in_open_text.append((tolerance.open_cost - detour.gain, detour))
+    named = min(among_rivals, default=(np.inf, None), key=lambda pair: pair[0])
+    unnamed = min(in_open_text, key=lambda pair: pair[0])
+    # A word says more than phones do, so a slip among the rivals is told whenever there is one.
+    told = named[1] if named[1] and named[0] < max(0, unnamed[0]) else unnamed[1]
+    shortfall = hearing.shortfall(SLACK)
+    whole = (tolerance.shortfall - shortfall) * hearing.speech_frames
+    score = min(named[0], unnamed[0], whole) / POINTS_PER_NAT
+    slip = _describe(told, prompt, hearing.path)
+    return WordCheck(score, whole < 0, slip, unnamed[1].gain, shortfall)
 
-    An accent or a channel lowers both alike, so this holds up where the plain fit does not.
-    """
-    speech = log_posteriors[alignment.is_speech]
-    edges = np.append(0, alignment.phone_frames.cumsum())
-    states, margin = alignment.speech_states.reshape(-1, STATES_PER_PHONE), 0.0
-    for phones in pieces(len(states), SHUFFLED_PHONES):
-        chains = states[phones][_orders(phones.stop - phones.start)].reshape(1 + SHUFFLES, -1)
-        sums = best_path_sums(speech[edges[phones.start] : edges[phones.stop]], chains)
-        margin += sums[0] - sums[1:].mean()
-    return margin / len(speech)
 
-
-def word_measures(log_posteriors: np.ndarray, alignment: Alignment) -> np.ndarray:
-    """What calibration weighs into the text score."""
-    aligned = log_posteriors[np.arange(len(log_posteriors)), alignment.states]
-    silence = log_posteriors[:, :STATES_PER_PHONE].max(1)
-    has_speech = alignment.is_speech | (log_posteriors.max(1) - silence > SPEECH_MARGIN)
-    phones, lengths = phone_fit(log_posteriors, alignment), alignment.word_lengths
-    words = np.add.reduceat(phones, np.cumsum(lengths) - lengths) / lengths
-    return np.array(
-        [
-            aligned[has_speech].mean(),
-            1 - alignment.is_speech.sum() / has_speech.sum(),  # speech beyond the prompt
-            phones.mean(),  # falls when less is said, since a squeezed phone counts in full
-            words.min(),
-            order_margin(log_posteriors, alignment),
-            (alignment.speech_frames > 1).mean(),  # missing phones are rushed through
-            log_posteriors[has_speech, STATES_PER_PHONE:].mean(),  # what any state would get
-        ]
+def fit_tolerance(honest: Sequence[WordCheck]) -> Tolerance:
+    """The usual one, unless the cohort strays further from the dictionary, as learners do."""
+    gain, shortfall = np.quantile(
+        [(c.open_gain, c.shortfall) for c in honest], 0.95, axis=0
+    ).tolist()
+    return Tolerance(
+        max(Tolerance.open_cost, 1.5 * gain), max(Tolerance.shortfall, 1.25 * shortfall)
     )
 
 
-def hear_words(
-    aligner: Mixtures, features: np.ndarray, alignment: Alignment, shift_s: float
-) -> Words:
-    log_posteriors, best = frame_fit(aligner, features)
-    return Words(
-        speech_s=float(alignment.is_speech.sum() * shift_s),
-        measures=word_measures(log_posteriors, alignment),
-        phones=phone_fit(log_posteriors, alignment),
-        fit=float(best[alignment.is_speech].mean()),
-    )
+def free_phones(aligner: np.ndarray) -> Phones:
+    """What is heard without a prompt."""
+    return phones_on(free_path(points(aligner, ()), PHONE_COST))
+
+
+def _words_around(detour: Detour) -> slice:
+    """The words that a slip changes; for an added one, its neighbours."""
+    i = detour.position
+    if detour.kind == "added":
+        return slice(max(0, i - 1), i + 1)
+    return slice(i, i + 2 if detour.kind == "swapped" else i + 1)
+
+
+def _cost(detour: Detour, prompt: Sequence[Place]) -> float:
+    involved = {*(detour.heard or ()), *(p.word.spelling for p in prompt[_words_around(detour)])}
+    return SLIP_COSTS[detour.kind] + (0 if involved <= set(NUMBER_WORDS) else NOT_NUMBERS_COST)
+
+
+def _describe(detour: Detour, prompt: Sequence[Place], path: np.ndarray) -> LikeliestSlip:
+    kind, i, changed = detour.kind, detour.position, prompt[_words_around(detour)]
+    start, end = changed[0].start, changed[-1].end
+    if kind == "added":
+        start, end = prompt[i - 1].end if i else 0, prompt[i].start if prompt[i:] else len(path)
+        widening = max(0, MIN_SLIP_FRAMES - (end - start)) // 2
+        start, end, changed = max(0, start - widening), min(len(path), end + widening), []
+    phones = phones_on(path[start:end]) if detour.heard is None else ()
+    if kind == "replaced" and not (phones or detour.heard):
+        kind = "dropped"
+    expected = tuple(place.word.spelling for place in changed)
+    return LikeliestSlip(kind, i, expected, detour.heard or (), phones, start, end)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,24 +16,33 @@ from tdsv.kaldi import aligner, kalpy_binding
 from tdsv.kaldi.features import compute_features, is_silent, kept_positions
 from tdsv.kaldi.graphs import compile_graph
 from tdsv.scoring.fusion import Heard
-from tdsv.scoring.words import Words, stacked
+from tdsv.scoring.rivals import spellings
+from tdsv.scoring.words import enrolment_shortfall, free_phones, other_texts
 from tdsv.speaker.baum_welch import aligned_statistics
+from tdsv.speaker.likelihood import all_state_loglikes
 from tdsv.speaker.mixtures import Mixtures
 from tdsv.verifier import replay
 from tdsv.verifier.bundle import Bundle
-from tdsv.verifier.decision import Decision, Reason, decide
+from tdsv.verifier.decision import Decision, decide, unaligned
 from tdsv.verifier.store import Enrolled, Store, Voiceprint, checked_name
 
 PathLike = str | os.PathLike[str]
 Recording = PathLike | tuple[ArrayLike, int]  # a file, or samples and their rate
 
 MIN_ENROLLMENT_S = 2.0
-# Enrolment refuses words that are clearly wrong; verification must be sure that they are right.
-ENROLLMENT_LENIENCE = 1.0
-_REFUSALS = {
-    "too little speech": "holds no speech, or too little: record it again",
-    "words": "does not match its text: correct the text, or record it again",
-}
+NO_SPEECH = "holds no speech, or too little: record it again"
+OTHER_TEXT = "does not match its text: correct the text, or record it again"
+
+
+class _Take(NamedTuple):
+    """A recording to enrol on."""
+
+    label: str
+    text: str
+    heard: Heard
+    speech_s: float
+    shortfall: float  # of its text, by the aligner's models
+    statistics: list[np.ndarray]  # for each stream
 
 
 class Verifier:
@@ -85,30 +95,37 @@ class Verifier:
     ) -> Decision:
         """Is this `name` saying `text`? `explain` names a picture or a .TextGrid to write."""
         voiceprint, samples = self._read(name, "model"), self._samples(recording)
-        found, bundle = self._hear(samples, self._bundle.lexicon.pronounce(text)), self._bundle
-        if isinstance(found, str):
-            decision = Decision(False, found, self.threshold)
-        else:
-            heard, spellings = found
-            if replay.is_copy(voiceprint.arrays["sketches"], self._cepstra(heard)):
-                raise InputError(
-                    f"{_label(recording)} was used to enrol '{name}', so it proves nothing: "
-                    "ask for a new recording."
-                )
-            models = [{name: model} for model in self._models(voiceprint)]
-            words = voiceprint.arrays["words"]
-            allowances = {name: bundle.calibration.allowance(words[:, :-1], words[:, -1])}
-            (judged,) = bundle.fusion.judge(
-                bundle.calibration, [heard], [[name]], models, allowances
-            )
-            kept = kept_positions(samples, self.sample_rate, bundle.front_ends[0])
-            times_s = kept[:: int(bundle.fusion.shift_s * self.sample_rate)] / self.sample_rate
-            decision = decide(judged, self.threshold, heard.alignment, spellings, times_s)
+        decision = self._decide(
+            voiceprint, self._bundle.lexicon.pronounce(text), samples, recording
+        )
         if explain is not None:
             from tdsv.verifier.explain import write_explanation  # Matplotlib is slow to import
 
             write_explanation(Path(explain), decision, samples, self.sample_rate)
         return decision
+
+    def _decide(
+        self, voiceprint: Voiceprint, prompt: Transcript, samples: np.ndarray, recording: Recording
+    ) -> Decision:
+        bundle, name = self._bundle, voiceprint.name
+        if not (features := self._features(samples)):
+            return Decision(False, "too little speech", self.threshold)
+        if not (found := self._align(features, prompt)):
+            expected = " ".join(word.spelling for token in prompt for word in token[0])
+            phones = free_phones(all_state_loglikes(bundle.fusion.aligner, features[0]))
+            return unaligned(self.threshold, expected, phones, len(samples) / self.sample_rate)
+        heard, labels = found
+        if replay.is_copy(voiceprint.arrays["sketches"], self._cepstra(heard)):
+            raise InputError(
+                f"{_label(recording)} was used to enrol '{name}', so it proves nothing: "
+                "ask for a new recording."
+            )
+        models = [{name: model} for model in self._models(voiceprint)]
+        vocabulary = {name: voiceprint.arrays["vocabulary"].tolist()}
+        (judged,) = bundle.fusion.judge(bundle.calibration, [heard], [[name]], models, vocabulary)
+        kept = kept_positions(samples, self.sample_rate, bundle.front_ends[0])
+        times_s = kept[:: int(bundle.fusion.shift_s * self.sample_rate)] / self.sample_rate
+        return decide(judged, self.threshold, heard.alignment, labels, times_s)
 
     def _samples(self, recording: Recording) -> np.ndarray:
         if isinstance(recording, str | os.PathLike):
@@ -117,69 +134,95 @@ class Verifier:
             raise InputError("A recording is a path, or a pair (samples, sample_rate).")
         return conform(*recording, self.sample_rate)
 
-    def _hear(self, samples: np.ndarray, prompt: Transcript) -> tuple[Heard, list[str]] | Reason:
-        """The aligned utterance with its words, or why there is none."""
+    def _features(self, samples: np.ndarray) -> Sequence[np.ndarray]:
+        """The aligner's, then each stream's; none for silence."""
         front_ends = self._bundle.front_ends
         if any(is_silent(samples, self.sample_rate, settings) for settings in front_ends):
-            return "too little speech"
-        first, *streams = compute_features(kalpy_binding, samples, self.sample_rate, front_ends)
+            return []
+        return compute_features(kalpy_binding, samples, self.sample_rate, front_ends)
+
+    def _align(
+        self, features: Sequence[np.ndarray], prompt: Transcript
+    ) -> tuple[Heard, list[str]] | None:
+        """The aligned utterance with its words."""
         beam = aligner.beam_of(self._bundle.fusion.streams[0].settings["aligner"])
-        path = aligner.align(self._bundle.aligner, compile_graph(prompt), first, beam)
-        return (Heard(first, streams, path[0]), path[1]) if path else "words"
+        path = aligner.align(self._bundle.aligner, compile_graph(prompt), features[0], beam)
+        return (Heard(features[0], features[1:], path[0], prompt), path[1]) if path else None
 
     def _cepstra(self, heard: Heard) -> np.ndarray:
         return heard.stream_features[0][:, : self._bundle.front_ends[1]["cepstra"]]
 
-    def _hear_enrolment(
-        self, recordings: Iterable[tuple[str, Recording]]
-    ) -> list[tuple[str, Heard, Words]]:
-        """Each recording's label, features and measures; or an error about all faults."""
+    def _take(self, label: str, text: str, recording: Recording) -> _Take:
+        bundle = self._bundle
+        features, prompt = self._features(self._samples(recording)), bundle.lexicon.pronounce(text)
+        if not features or not (found := self._align(features, prompt)):
+            raise InputError(f'{label} ("{text}") {OTHER_TEXT if features else NO_SPEECH}.')
+        heard = found[0]
+        loglikes = bundle.fusion.loglikes(heard)
+        fit = bundle.fusion.fit(heard, loglikes)
+        if not fit.is_speech(bundle.calibration.lowest_fit):
+            raise InputError(f'{label} ("{text}") {NO_SPEECH}.')
+        statistics = [
+            aligned_statistics(adaptation.base, [(frames, heard.alignment)])
+            for adaptation, frames in zip(bundle.adaptations, heard.stream_features, strict=True)
+        ]
+        shortfall = enrolment_shortfall(loglikes, (), heard.places)
+        return _Take(label, text, heard, fit.speech_s, shortfall, statistics)
+
+    def _hear_enrolment(self, recordings: Iterable[tuple[str, Recording]]) -> list[_Take]:
+        """Each recording aligned with its text, or an error about all faults."""
         bundle, pairs = self._bundle, list(recordings)
         if not pairs:
             raise InputError("Enrolment needs at least one recording with its text.")
         if unknown := [word for text, _ in pairs for word in bundle.lexicon.unknown(text)]:
             bundle.lexicon.pronounce(" ".join(unknown))  # raises one error that lists them all
-        bar = min(bundle.calibration.veto, 0) - ENROLLMENT_LENIENCE
         result, problems = [], list[str]()
         for number, (text, recording) in enumerate(pairs, 1):
-            label = _label(recording, f"Recording {number}")
             try:
-                found = self._hear(self._samples(recording), bundle.lexicon.pronounce(text))
+                result.append(self._take(_label(recording, f"Recording {number}"), text, recording))
             except InputError as error:
                 problems += error.problems
-                continue
-            if not isinstance(found, str):
-                words = bundle.fusion.words(found[0].aligner_features, found[0].alignment)
-                result.append((label, found[0], words))
-                if not words.is_speech(bundle.calibration):
-                    found = "too little speech"
-                elif words.ratio(bundle.calibration) < bar:
-                    found = "words"
-            if isinstance(found, str):
-                problems.append(f'{label} ("{text}") {_REFUSALS[found]}.')
         if problems:
             raise InputError(*problems)
         return result
 
-    def _extended(self, old: Voiceprint, new: Sequence[tuple[str, Heard, Words]]) -> Voiceprint:
+    def _check_texts(self, takes: Sequence[_Take], totals: Sequence[np.ndarray]) -> None:
+        """In doubt, each is heard again with models of all the others, which know the accent."""
+        bundle, shortfalls = self._bundle, []
+        if all(take.shortfall <= bundle.calibration.tolerance.shortfall for take in takes):
+            return
+        for take in takes:
+            streams = zip(bundle.adaptations, totals, take.statistics, strict=True)
+            models = [adaptation.from_statistics(total - own) for adaptation, total, own in streams]
+            tables = bundle.fusion.loglikes(take.heard), take.heard.adapted_loglikes(models)
+            shortfalls.append(min(take.shortfall, enrolment_shortfall(*tables, take.heard.places)))
+        if wrong := [takes[i] for i in other_texts(shortfalls, bundle.calibration.tolerance)]:
+            raise InputError(*(f'{take.label} ("{take.text}") {OTHER_TEXT}.' for take in wrong))
+
+    def _extended(self, old: Voiceprint, new: Sequence[_Take]) -> Voiceprint:
+        totals = [
+            np.sum([take.statistics[k] for take in new], axis=0)
+            + old.arrays.get(f"statistics{k}", 0)
+            for k in range(len(self._bundle.adaptations))
+        ]
+        self._check_texts(new, totals)
         sketches = list(old.arrays.get("sketches", ()))
-        for label, heard, _ in new:
+        for label, _, heard, *_ in new:
             if sketches and replay.is_copy(np.array(sketches), self._cepstra(heard)):
                 raise InputError(
                     f"{label} is in this voiceprint already: give each recording once."
                 )
             sketches.append(replay.sketch(self._cepstra(heard), heard.alignment))
-        # For each recording its word measures, then its seconds of speech.
-        words = [*old.arrays.get("words", ()), *np.column_stack(stacked([w for _, _, w in new]))]
-        arrays = {"sketches": np.array(sketches), "words": np.array(words)}
+        vocabulary = {
+            *old.arrays.get("vocabulary", ()),
+            *spellings(t.heard.transcript for t in new),
+        }
+        arrays = {"sketches": np.array(sketches), "vocabulary": np.array(sorted(vocabulary))}
         for k, adaptation in enumerate(self._bundle.adaptations):
-            utterances = [(heard.stream_features[k], heard.alignment) for _, heard, _ in new]
-            statistics = aligned_statistics(adaptation.base, utterances)
-            statistics += old.arrays.get(f"statistics{k}", 0)
-            model = adaptation.from_statistics(statistics)
-            arrays[f"statistics{k}"] = statistics
+            model = adaptation.from_statistics(totals[k])
+            arrays[f"statistics{k}"] = totals[k]
             arrays |= {f"model{k}.weights": model.weights, f"model{k}.means": model.means}
-        speech_s = float(arrays["words"][:, -1].sum())
+        speech_s = old.speech_s + sum(take.speech_s for take in new)
         return replace(old, arrays=arrays, speech_s=speech_s, recordings=len(sketches))
 
     def _models(self, voiceprint: Voiceprint) -> list[Mixtures]:
@@ -190,7 +233,7 @@ class Verifier:
         ]
 
     def _read(self, name: str, kind: str) -> Voiceprint:
-        voiceprint = self.store.read(name, (kind, "sketches", "words"))
+        voiceprint = self.store.read(name, (kind, "sketches", "vocabulary"))
         if voiceprint.models != self._bundle.manifest["models"]:
             raise InputError(
                 f"'{name}' was enrolled with another bundle (models {voiceprint.models}, not "

@@ -18,8 +18,8 @@ from tdsv.scoring.scorer import Scorer
 from tdsv.speaker.adaptation import Adaptation
 from tdsv.speaker.likelihood import Panel
 from tdsv.speaker.storage import Speakers, read_base
+from tdsv.verifier.formats import FORMAT, current_manifest
 
-FORMAT = 1
 MANIFEST = "bundle.json"
 
 
@@ -71,16 +71,13 @@ def write_bundle(
 def read_manifest(directory: Path) -> dict[str, Any]:
     try:
         manifest = json.loads((directory / MANIFEST).read_bytes())
-        version, sizes = manifest["format"], manifest.get("sizes", {})
+        manifest = current_manifest(manifest, directory)
+        sizes = manifest["sizes"]
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(
             f"{directory} is not a verifier bundle: it has no readable {MANIFEST}. "
             "A run with the system `default` writes one to exp/<name>/verifier."
         ) from None
-    if version != FORMAT:
-        raise InputError(
-            f"{directory} has format {version}, and this tdsv reads {FORMAT}: upgrade tdsv."
-        )
     for name, size in sizes.items():
         if not (directory / name).is_file() or (directory / name).stat().st_size != size:
             raise InputError(f"{directory / name} is missing or damaged: copy the bundle again.")
@@ -104,11 +101,12 @@ class Bundle:
             cohort = Speakers([directory / name for name in stream["cohort"]], base)
             panel, owners = Panel(list(cohort.values()), remember=True), cohort.speaker_of.values()
             scorers.append(Scorer(base, self_loops, stream["settings"], panel, list(owners)))
+        lexicon = Lexicon.open(directory / "lexicon.txt")
         return cls(
             manifest,
-            Lexicon.open(directory / "lexicon.txt"),
+            lexicon,
             open_binding().Model((directory / "aligner.mdl").read_bytes()),
-            Fusion(read_base(directory / "aligner.npz")[0], scorers),
+            Fusion(read_base(directory / "aligner.npz")[0], scorers, lexicon),
             [Adaptation(s.base, s.self_loops, s.settings["adaptation"]) for s in scorers],
             Calibration.from_dict(manifest["calibration"]),
         )

@@ -10,6 +10,9 @@ from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.topology import STATES_PER_PHONE
 from tdsv.scoring.calibration import FLOOR
 from tdsv.scoring.fusion import Judgement
+from tdsv.scoring.paths import Phones
+from tdsv.scoring.slips import Kind
+from tdsv.scoring.words import LikeliestSlip
 
 Reason = Literal["match", "voice", "words", "too little speech"]
 
@@ -26,6 +29,26 @@ class Segment:
 
 
 @dataclass(frozen=True)
+class Slip:
+    """Where the recording departs most from the prompt."""
+
+    kind: Kind
+    position: int  # in the decision's `words`; an added word comes before that one, or last
+    expected: str  # empty for an added word
+    heard: str  # words, or phones between slashes; empty for a dropped word
+    start_s: float
+    end_s: float
+
+    def __str__(self) -> str:
+        if self.kind == "added":
+            where = f"after word {self.position}" if self.position else "before the first word"
+            return f"heard {self.heard} {where}"
+        return (
+            f"expected {self.expected} at word {self.position + 1}, heard {self.heard or 'nothing'}"
+        )
+
+
+@dataclass(frozen=True)
 class Decision:
     """Scores are natural-log likelihood ratios. It is true only when the claim is accepted."""
 
@@ -38,9 +61,26 @@ class Decision:
     speech_s: float = 0.0
     words: tuple[Segment, ...] = field(default=(), repr=False)
     phones: tuple[Segment, ...] = field(default=(), repr=False)
+    slip: Slip | None = None  # when the reason is "words"
 
     def __bool__(self) -> bool:
         return self.accepted
+
+
+def _written(phones: Phones) -> str:
+    return f"/{' '.join(PHONES[phone] for phone in phones)}/" if phones else ""
+
+
+def _slip(found: LikeliestSlip, frame_times_s: np.ndarray) -> Slip:
+    start_s, end_s = frame_times_s[[found.start, found.end]].round(3).tolist()
+    heard = " ".join(found.words) or _written(found.phones)
+    return Slip(found.kind, found.position, " ".join(found.expected), heard, start_s, end_s)
+
+
+def unaligned(threshold: float, expected: str, heard: Phones, duration_s: float) -> Decision:
+    """The prompt fits nowhere, so all of it counts as replaced."""
+    slip = Slip("replaced", 0, expected, _written(heard), 0.0, round(duration_s, 3))
+    return Decision(False, "words", threshold, slip=slip)
 
 
 def decide(
@@ -51,10 +91,11 @@ def decide(
     frame_times_s: np.ndarray,
 ) -> Decision:
     score, speaker_score = round(judged.score.item(), 6), round(judged.speaker_score.item(), 6)
+    (words,) = judged.words
     reason: Reason = "match" if score >= threshold else "voice"
     if not judged.has_speech:
         reason = "too little speech"
-    elif score < threshold and (judged.vetoed.item() or speaker_score >= threshold):
+    elif score < threshold and (words.is_other_text or speaker_score >= threshold):
         reason = "words"
 
     starts = alignment.segment_starts[alignment.segment_states >= STATES_PER_PHONE]
@@ -63,7 +104,7 @@ def decide(
 
     def segment(label: str, first: int, last: int) -> Segment:
         times = (round(float(frame_times_s[frame]), 3) for frame in (starts[first], ends[last - 1]))
-        contribution, fit = judged.phone_terms[0, first:last], judged.words.phones[first:last]
+        contribution, fit = judged.phone_terms[0, first:last], judged.fit.phones[first:last]
         return Segment(
             label, next(times), next(times), float(contribution.sum()), float(fit.mean())
         )
@@ -76,7 +117,8 @@ def decide(
         score=score,
         speaker_score=speaker_score,
         text_score=round(judged.text_score.item(), 6),
-        speech_s=round(judged.words.speech_s, 2),
+        speech_s=round(judged.fit.speech_s, 2),
         words=tuple(map(segment, spellings, edges, edges[1:])),
         phones=tuple(segment(PHONES[p], i, i + 1) for i, p in enumerate(alignment.speech_phones)),
+        slip=_slip(words.slip, frame_times_s) if reason == "words" else None,
     )

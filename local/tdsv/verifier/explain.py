@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from textwrap import shorten
 
 import numpy as np
 
@@ -27,7 +28,8 @@ def _intervals(segments: Sequence[Segment], label: str, duration_s: float) -> It
             yield now, segment.start_s, ""
         yield segment.start_s, segment.end_s, label.format(segment)
         now = segment.end_s
-    yield now, duration_s, ""
+    if duration_s - now > 1e-3:
+        yield now, duration_s, ""
 
 
 def textgrid(decision: Decision, duration_s: float) -> str:
@@ -37,6 +39,9 @@ def textgrid(decision: Decision, duration_s: float) -> str:
         "contribution": (decision.phones, "{0.contribution:+.3f}"),
         "fit": (decision.phones, "{0.fit:.1f}"),
     }
+    if slip := decision.slip:
+        marked = Segment(str(slip), slip.start_s, slip.end_s, 0.0, 0.0)
+        tiers["slip"] = (marked,), "{0.label}"
     span = f"xmin = 0\nxmax = {duration_s}"
     lines = ['File type = "ooTextFile"\nObject class = "TextGrid"\n', span, "tiers? <exists>"]
     lines += [f"size = {len(tiers)}", "item []:"]
@@ -75,6 +80,10 @@ def _draw(path: Path, decision: Decision, samples: np.ndarray, sample_rate: int)
         f"(voice {decision.speaker_score:.2f}, words {decision.text_score:.2f})",
         loc="left",
     )
+    if slip := decision.slip:
+        for axes in sound, labels, voice, fit:
+            axes.axvspan(slip.start_s, slip.end_s, color=AGAINST, alpha=0.2, lw=0, zorder=3)
+        figure.supxlabel(shorten(f"Marked: {slip}", 110), color=AGAINST, parse_math=False)
     levels, extent = _spectrogram_db(samples, sample_rate), (0, duration_s, 0, sample_rate / 2000)
     lowest = max(levels.max(), -60) - RANGE_DB
     limits = {"vmin": lowest, "vmax": lowest + RANGE_DB}

@@ -4,7 +4,7 @@ import secrets
 from itertools import chain
 
 TENS, UNITS = range(2, 10), range(1, 10)
-NUMBERS_PER_PHRASE = 3
+NUMBERS_PER_PHRASE = 3  # docs/results.md has what a stolen recording gains at each length
 MIN_ENROLLMENT_PHRASES = 3  # nine numbers hold every unit
 
 _random = secrets.SystemRandom()

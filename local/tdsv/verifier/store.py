@@ -16,8 +16,8 @@ import numpy as np
 
 from tdsv.errors import InputError
 from tdsv.files import atomic
+from tdsv.verifier.formats import FORMAT, current_arrays
 
-FORMAT = 1
 SUFFIX = ".voiceprint"
 MAX_NAME_LENGTH = 256
 
@@ -123,11 +123,8 @@ def _load(path: Path, kinds: tuple[str, ...]) -> Voiceprint:
     try:
         with path.open("rb") as file, np.load(file) as stored:
             header = json.loads(stored["header"].item())
-            if (version := header.pop("format")) != FORMAT:
-                raise InputError(
-                    f"{path} has format {version}, and this tdsv reads {FORMAT}: upgrade tdsv."
-                )
             arrays = {key: stored[key] for key in stored.files if key.startswith(kinds)}
+            arrays = current_arrays(header.pop("format"), arrays, path)
             return Voiceprint(**header | {"arrays": arrays})
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{path} is damaged: restore it, or enrol the speaker again.") from None
