@@ -17,14 +17,13 @@ from tdsv.data.corpus import (
     Utterances,
     by_speaker,
 )
-from tdsv.data.numerals import NUMBER_WORDS, TENS, UNITS
+from tdsv.data.numerals import NUMBER_KINDS, NUMBER_WORDS
 from tdsv.data.text import MIN_SLIP_WORDS, words
 
 ENROLMENT_UTTERANCES = 6
 FOLDS = "ab"
 QUICK_DRAWS = 20
 SAME_DIGIT = {"O", "OH", "ZERO"}  # swapping these does not make a prompt wrong
-NUMBER_KINDS = (*UNITS[:10], "OH"), UNITS[10:], TENS
 NUMERIC_SHARE = 0.2
 
 Phrase = tuple[str, ...]

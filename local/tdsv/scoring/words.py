@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdsv.data.numerals import NUMBER_WORDS
+from tdsv.data.numerals import NUMBER_KINDS, NUMBER_WORDS
 from tdsv.data.transcript import Word
 from tdsv.kaldi.topology import STATES_PER_PHONE
 from tdsv.scoring.paths import Phones, free_path, phones_on
@@ -22,7 +22,12 @@ from tdsv.scoring.slips import Detour, Kind, Search
 PHONE_COST, FREE_FRAME_COST, PAUSE_FRAME_COST = 8.0, 3.0, 6.0
 # What a slip among the rivals must gain over the prompt to be believed.
 SLIP_COSTS: dict[Kind, float] = {"replaced": 52, "dropped": 28, "added": 42, "swapped": 40}
-NOT_NUMBERS_COST = 25.0  # on top: other vocabularies, such as letters, have words much alike
+# On top: for a number of another kind, as SIX for SIXTY, and for other vocabularies, such as
+# letters. Right prompts lose to these far more often.
+OTHER_KIND_COST, NOT_NUMBERS_COST = 15.0, 35.0
+# A prompt of few words has few chances to lose by accident, so this over their number comes off
+# its margins against free speech.
+BREVITY_COST = 35.0
 # The part of a prompt's shortfall from free speech that does not count, for a lip smack or such.
 SLACK, ENROLMENT_SLACK = 20.0, 50.0
 # An enrolment recording may fall this much further short than the speaker's usual one, up to a cap.
@@ -35,7 +40,7 @@ MIN_SLIP_FRAMES = 20  # shown for an added word, for which the alignment may hav
 class Tolerance:
     """Towards free speech, which always explains a voice a little better than the dictionary."""
 
-    open_cost: float = 70.0  # what a slip that is not among the rivals must gain
+    open_cost: float = 75.0  # what a slip that is not among the rivals must gain
     shortfall: float = 2.3  # how far the whole prompt may fall short, for each frame of speech
 
 
@@ -99,19 +104,19 @@ def check_words(
 ) -> WordCheck:
     """The smallest margin of the prompt: over any one slip, and as a whole over free speech."""
     hearing = _Hearing(points(aligner, adapted), prompt, rivals)
-    known = hearing.search.known
+    known, brevity = hearing.search.known, BREVITY_COST / len(prompt)
     among_rivals, in_open_text = [], []
     for detour in hearing.search.detours():
         if detour.heard is not None and all(known[_words_around(detour)]):
             among_rivals.append((_cost(detour, prompt) - detour.gain, detour))
         elif not detour.heard or detour.kind == "swapped":
-            in_open_text.append((tolerance.open_cost - detour.gain, detour))
+            in_open_text.append((tolerance.open_cost - brevity - detour.gain, detour))
     named = min(among_rivals, default=(np.inf, None), key=lambda pair: pair[0])
     unnamed = min(in_open_text, key=lambda pair: pair[0])
     # A word says more than phones do, so a slip among the rivals is told whenever there is one.
     told = named[1] if named[1] and named[0] < max(0, unnamed[0]) else unnamed[1]
     shortfall = hearing.shortfall(SLACK)
-    whole = (tolerance.shortfall - shortfall) * hearing.speech_frames
+    whole = (tolerance.shortfall - shortfall) * hearing.speech_frames - brevity
     score = min(named[0], unnamed[0], whole) / POINTS_PER_NAT
     slip = _describe(told, prompt, hearing.path)
     return WordCheck(score, whole < 0, slip, unnamed[1].gain, shortfall)
@@ -142,7 +147,11 @@ def _words_around(detour: Detour) -> slice:
 
 def _cost(detour: Detour, prompt: Sequence[Place]) -> float:
     involved = {*(detour.heard or ()), *(p.word.spelling for p in prompt[_words_around(detour)])}
-    return SLIP_COSTS[detour.kind] + (0 if involved <= set(NUMBER_WORDS) else NOT_NUMBERS_COST)
+    if not involved <= set(NUMBER_WORDS):
+        return SLIP_COSTS[detour.kind] + NOT_NUMBERS_COST
+    if detour.kind == "replaced" and not any(involved <= set(kind) for kind in NUMBER_KINDS):
+        return SLIP_COSTS[detour.kind] + OTHER_KIND_COST
+    return SLIP_COSTS[detour.kind]
 
 
 def _describe(detour: Detour, prompt: Sequence[Place], path: np.ndarray) -> LikeliestSlip:
@@ -153,6 +162,8 @@ def _describe(detour: Detour, prompt: Sequence[Place], path: np.ndarray) -> Like
         widening = max(0, MIN_SLIP_FRAMES - (end - start)) // 2
         start, end, changed = max(0, start - widening), min(len(path), end + widening), []
     phones = phones_on(path[start:end]) if detour.heard is None else ()
+    if kind == "added" and not (phones or detour.heard):  # no more than a pause: blame a neighbour
+        return _describe(detour._replace(kind="replaced", position=max(0, i - 1)), prompt, path)
     if kind == "replaced" and not (phones or detour.heard):
         kind = "dropped"
     expected = tuple(place.word.spelling for place in changed)
