@@ -40,7 +40,7 @@ MIN_SLIP_FRAMES = 20  # shown for an added word, for which the alignment may hav
 class Tolerance:
     """Towards free speech, which always explains a voice a little better than the dictionary."""
 
-    open_cost: float = 75.0  # what a slip that is not among the rivals must gain
+    open_cost: float = 70.0  # what a slip that is not among the rivals must gain
     shortfall: float = 2.3  # how far the whole prompt may fall short, for each frame of speech
 
 
