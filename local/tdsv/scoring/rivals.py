@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tdsv.data.lexicon import Lexicon
 from tdsv.data.numerals import NUMBER_WORDS, ZEROS
@@ -20,6 +21,8 @@ class Place:
     word: Word
     start: int  # its first frame
     end: int  # one past its last
+    phones: tuple[int, ...]
+    rushed_states: int  # that last a single frame
     # What the token's other readings allow here, and is therefore no slip:
     equivalents: frozenset[Word]
     optional: bool
@@ -29,7 +32,7 @@ class Place:
 def _chosen_readings(transcript: Transcript, alignment: Alignment) -> list[Reading]:
     """For each token, a reading that has the aligned phones."""
     phones, edges = alignment.speech_phones.tolist(), [0, *alignment.word_lengths.cumsum()]
-    said = [tuple(phones[a:b]) for a, b in zip(edges, edges[1:], strict=False)]
+    said = [tuple(phones[a:b]) for a, b in pairwise(edges)]
     # After each token: by the number of words so far, the reading that led there.
     reached: list[dict[int, Reading]] = [{0: ()}]
     for readings in transcript:
@@ -51,10 +54,11 @@ def _chosen_readings(transcript: Transcript, alignment: Alignment) -> list[Readi
 def places(transcript: Transcript, alignment: Alignment) -> list[Place]:
     starts = alignment.segment_starts[alignment.segment_states >= STATES_PER_PHONE]
     starts = starts[::STATES_PER_PHONE]
-    last = alignment.word_lengths.cumsum() - 1
-    first = last + 1 - alignment.word_lengths
-    spans = zip(
-        starts[first].tolist(), (starts + alignment.phone_frames)[last].tolist(), strict=True
+    ends, phones = starts + alignment.phone_frames, alignment.speech_phones.tolist()
+    rushed = (alignment.speech_frames == 1).reshape(len(phones), -1)
+    spans = (
+        (int(starts[a]), int(ends[b - 1]), tuple(phones[a:b]), int(rushed[a:b].sum()))
+        for a, b in pairwise([0, *alignment.word_lengths.cumsum()])
     )
     result = []
     for readings, chosen in zip(transcript, _chosen_readings(transcript, alignment), strict=True):

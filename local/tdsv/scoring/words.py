@@ -12,6 +12,7 @@ import numpy as np
 from tdsv.data.numerals import NUMBER_KINDS, NUMBER_WORDS
 from tdsv.data.transcript import Word
 from tdsv.kaldi.topology import STATES_PER_PHONE
+from tdsv.scoring.order import order_margin, rushed_share
 from tdsv.scoring.paths import Phones, free_path, phones_on
 from tdsv.scoring.points import points
 from tdsv.scoring.rivals import Place
@@ -30,6 +31,7 @@ OTHER_KIND_COST, NOT_NUMBERS_COST = 15.0, 35.0
 BREVITY_COST = 35.0
 # The part of a prompt's shortfall from free speech that does not count, for a lip smack or such.
 SLACK, ENROLMENT_SLACK = 20.0, 50.0
+ORDER_WEIGHT, RUSHED_WEIGHT = 0.37, 1.8  # in the shortfall by which an attempt is judged
 # An enrolment recording may fall this much further short than the speaker's usual one, up to a cap.
 ACCENT_MARGIN, MAX_ENROLMENT_SHORTFALL = 0.9, 2.9
 POINTS_PER_NAT = 20.0
@@ -103,7 +105,8 @@ def check_words(
     tolerance: Tolerance,
 ) -> WordCheck:
     """The smallest margin of the prompt: over any one slip, and as a whole over free speech."""
-    hearing = _Hearing(points(aligner, adapted), prompt, rivals)
+    table = points(aligner, adapted)
+    hearing = _Hearing(table, prompt, rivals)
     known, brevity = hearing.search.known, BREVITY_COST / len(prompt)
     among_rivals, in_open_text = [], []
     for detour in hearing.search.detours():
@@ -115,7 +118,8 @@ def check_words(
     unnamed = min(in_open_text, key=lambda pair: pair[0])
     # A word says more than phones do, so a slip among the rivals is told whenever there is one.
     told = named[1] if named[1] and named[0] < max(0, unnamed[0]) else unnamed[1]
-    shortfall = hearing.shortfall(SLACK)
+    shortfall = hearing.shortfall(SLACK) - ORDER_WEIGHT * order_margin(table, prompt)
+    shortfall += RUSHED_WEIGHT * rushed_share(prompt)
     whole = (tolerance.shortfall - shortfall) * hearing.speech_frames - brevity
     score = min(named[0], unnamed[0], whole) / POINTS_PER_NAT
     slip = _describe(told, prompt, hearing.path)
@@ -128,7 +132,7 @@ def fit_tolerance(honest: Sequence[WordCheck]) -> Tolerance:
         [(c.open_gain, c.shortfall) for c in honest], 0.95, axis=0
     ).tolist()
     return Tolerance(
-        max(Tolerance.open_cost, 1.5 * gain), max(Tolerance.shortfall, 1.25 * shortfall)
+        max(Tolerance.open_cost, 2.5 * gain), max(Tolerance.shortfall, 1.2 * shortfall)
     )
 
 
