@@ -4,13 +4,16 @@ min_version("9.0")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/paths.smk"
+include: "workflow/rules/targets.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/align.smk"
 include: "workflow/rules/enroll.smk"
+include: "workflow/rules/fusion.smk"
 include: "workflow/rules/score.smk"
 include: "workflow/rules/report.smk"
-include: "workflow/rules/verifier.smk"
+include: "workflow/rules/studies.smk"
 
 
 rule all:
@@ -20,8 +23,4 @@ rule all:
 
 
 onsuccess:
-    print_summary()
-
-
-onerror:
-    print_errors()
+    finish()

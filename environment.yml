@@ -7,6 +7,8 @@ dependencies:
   - pynini=2.1.7
   - av=17.0.0
   - ffmpeg=8.1.1=lgpl*  # the default build is GPL
+  - conda=26.5.0  # Snakemake needs it for --sdm conda
+  - libarchive=*=lgpl*  # for conda; the default build is GPL
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
   - numba=0.68.0
@@ -22,6 +24,8 @@ dependencies:
       - jsonschema==4.26.0
       - kaldi-io==0.9.8
       - pocketsphinx==5.1.1  # for its copy of CMUdict
+      - pydantic==2.14.4
+      - rich==15.0.0
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
       - praat-parselmouth==0.4.7  # GPL; only the demo corpus uses it

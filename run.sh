@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
 # ./run.sh [snakemake options]     run the recipe; with no options, the demo
+# ./run.sh --help                  its targets and keys
+# ./run.sh clean                   remove the shared files that no experiment uses
 # ./run.sh test [pytest options]   run the tests
 # ./run.sh bench [--corpora DIR]   run the benchmarks
 # Each first builds .conda/ from environment.yml, if that is missing or outdated.
@@ -22,6 +24,7 @@ wanted=$(cat "$root/environment.yml" "$root/pyproject.toml" - <<<"$root" | cksum
 is_current() { [[ -f $root/.conda/built-from && $(<"$root/.conda/built-from") == "$wanted" ]]; }
 if ! is_current; then
     (
+        # NFS locks only what is open for writing.
         if type -P flock >/dev/null; then flock 9; fi
         is_current && exit
         echo "Building the environment in .conda/ (about 2 GB, once)." >&2
@@ -29,13 +32,14 @@ if ! is_current; then
         "$prefix/bin/python" -m pip install --quiet --no-deps --editable "$root"
         [[ $prefix == "$root/.conda" ]] || ln -sfn "$prefix" "$root/.conda"
         echo "$wanted" >"$prefix/built-from"
-    ) 9<"$root/environment.yml"
+    ) 9>>"$root/.conda.lock"
 fi
 export PATH=$prefix/bin:$PATH
 
 case ${1:-} in
 test) [[ -z ${TDSV_CORPORA:-} ]] || TDSV_CORPORA=$(cd "$TDSV_CORPORA" && pwd)
     cd "$root" && exec python -m pytest "${@:2}" ;;
+clean) exec tdsv "$@" ;;
 bench) PYTHONPATH=$root exec python -m benchmarks "${@:2}" ;;
 *) exec tdsv run "$@" ;;
 esac

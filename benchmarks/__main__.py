@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks import against_kaldi, scale, thief, verifier
-from benchmarks.timing import Row, recipe, run
+from benchmarks.timing import Row, recipe, run, validate
 from tdsv.files import write_text
 
 # About as many models, test frames and training frames as the AN4 protocol has.
@@ -23,7 +23,7 @@ USUAL = ["kaldi", "verifier", "demo", "metrics"]
 
 def main() -> None:
     groups: dict[str, Callable[[], Iterator[Row]]] = {
-        "kaldi": lambda: against_kaldi.cases(prepared("--dry-run")),
+        "kaldi": lambda: against_kaldi.cases(prepared()),
         "verifier": lambda: verifier.cases(
             Path("data", prepared("verifier")["name"]), Path("exp/source/verifier")
         ),
@@ -33,7 +33,7 @@ def main() -> None:
         "demo": scale.demo,
         "metrics": scale.metrics,
         "cores": lambda: scale.cores(source),
-        "tenfold": lambda: scale.ten_times(prepared("--dry-run")),
+        "tenfold": lambda: scale.ten_times(prepared()),
         "yoho-size": scale.yoho_size,
     }
     parser = argparse.ArgumentParser(prog="./run.sh bench", description=__doc__)
@@ -47,8 +47,10 @@ def main() -> None:
     source: dict = {"name": "source", "corpus": {"kind": "an4"} if args.corpora else AN4_SIZE}
     source |= {"corpora": str(args.corpora.resolve())} if args.corpora else {}
 
-    def prepared(goal: str) -> dict:
-        run(recipe(source, goal))
+    def prepared(goal: str = "") -> dict:
+        validate(source)
+        if goal:
+            run(recipe(source, goal))
         return source
 
     results = Path("exp/benchmarks/results.tsv").resolve()
@@ -59,6 +61,7 @@ def main() -> None:
     print(lines[0])
     with contextlib.chdir(work):
         for group in args.groups:
+            shutil.rmtree("exp", ignore_errors=True)  # no group finds another's models
             for case, elapsed, baseline, note in groups[group]():
                 against = f"{baseline:.4g}\t{baseline / elapsed:.3g}" if baseline else "\t"
                 lines.append(f"{case}\t{elapsed:.4g}\t{against}\t{note}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import CORES, Row, recipe, run, seconds, seconds_and_peak
+from benchmarks.timing import CORES, Row, recipe, run, seconds, seconds_and_peak, validate
 from tdsv.evaluation.metrics import cllr, eer, min_cllr, min_dcf
 
 DEMO = {"name": "demo", "corpus": {"kind": "demo"}}
@@ -26,12 +26,12 @@ def demo() -> Iterator[Row]:
 def yoho_size() -> Iterator[Row]:
     """The T-Norm protocol with the usual systems; then all 138 speakers on 96 utterances each."""
     config = {"name": "yoho-size", "corpus": YOHO_SIZE}
-    run(recipe(config, "--dry-run"))  # synthesizes the audio
+    validate(config)
     for prepared in Path("data/yoho-size").glob(".*.json"):
         prepared.unlink()  # so that checking the audio is timed
     elapsed, peak = seconds_and_peak(recipe(config))
     yield Row("yoho-size", elapsed, note=peak)
-    shutil.rmtree("exp/yoho-size")
+    shutil.rmtree("exp")
     elapsed, peak = seconds_and_peak(recipe(config | {"protocol": "full", "systems": ["mllr"]}))
     yield Row("yoho-size-full", elapsed, note=peak)
 
@@ -82,7 +82,7 @@ def ten_times(source: dict) -> Iterator[Row]:
         for path, text in zip(("enroll", "trials"), texts, strict=True):
             (folder / path).write_text(text)
         run(recipe(config, "verifier"))
-        for stale in Path("exp/tenfold").rglob("main*"):
+        for stale in Path("exp/shared").rglob("main*"):
             stale.unlink()
         elapsed, peak = seconds_and_peak(recipe(config))
         plain = plain or elapsed
@@ -93,6 +93,7 @@ def cores(source: dict) -> Iterator[Row]:
     """The baseline is the same run on one core."""
     one, every = (source | {"name": f"cores-{n}"} for n in ("one", "all"))
     baseline = seconds(lambda: run(["taskset", "-c", "0", *recipe(one, cores=1)]))
+    shutil.rmtree("exp")
     yield Row(f"{CORES}-cores", seconds(lambda: run(recipe(every))), baseline)
 
 

@@ -11,11 +11,13 @@ import soundfile
 
 from benchmarks.timing import CORES, run, run_all
 from tdsv.data.audio import load
+from tdsv.data.lexicon import CMU_PHONES
 from tdsv.data.prepared import read_claims, read_models, read_recordings
 from tdsv.kaldi.kalpy_binding import Model
-from tdsv.kaldi.topology import STATES, Parameters, model_text
+from tdsv.kaldi.topology import STATES_PER_PHONE, Parameters, model_text
 from tdsv.speaker.mixtures import Mixtures
 
+STATES = STATES_PER_PHONE * len(CMU_PHONES)
 SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
 ALIGN = f"gmm-align-compiled {SCALES} --beam=10 --retry-beam=40"
 SETS = ("train", "cohort", "main-enroll", "main-test")
@@ -44,7 +46,7 @@ class Stock:
         Path("stock/wav").mkdir(parents=True)
         numbers = dict(map(str.split, (data / "lang/words.txt").read_text().splitlines()))
         for name in SETS:
-            recordings = read_recordings(data / name)
+            recordings = read_recordings(data / name / "audio.json")
             texts = {
                 row[0]: row[1:]
                 for row in map(str.split, (data / name / "text").read_text().splitlines())
@@ -141,7 +143,9 @@ class Stock:
         )
 
     def prepare_enrolment(self) -> None:
-        lists = read_models(self.data / "main-enroll") | read_models(self.data / "cohort")
+        lists = read_models(self.data / "main-enroll/models") | read_models(
+            self.data / "cohort/models"
+        )
         for job in JOBS:
             _write_rows(
                 f"stock/spk2utt.{job}", {m: " ".join(lists[m]) for m in list(lists)[job::CORES]}
@@ -166,7 +170,7 @@ class Stock:
     ) -> None:
         """Our adapted models as .mdl files, and for each the utterances that it must score."""
         tested = defaultdict(list)
-        for case, models in read_claims(self.data / "main-test").items():
+        for case, models in read_claims(self.data / "main-test/claims.json").items():
             for name in (*models, *cohort):
                 tested[name].append(case)
         self.names = list(tested)

@@ -17,7 +17,8 @@ import tdsv
 from benchmarks.timing import Row
 from tdsv.data.audio import load
 from tdsv.data.numerals import NUMBER_WORDS, TENS, UNITS
-from tdsv.data.prepared import read_models, read_recordings, read_trials
+from tdsv.data.prepared import read_models, read_recordings
+from tdsv.data.tsv import read_tsv
 
 PROMPT_WORDS = UNITS[1:10], TENS
 MOST_WRONG_WORDS, MIN_WORDS, DRAWS, PAUSE_S = 3, 4, 2, 0.05
@@ -44,11 +45,13 @@ def chance_of_passing(pairs: int, passing: list[float]) -> float:
 def cases(data: Path, bundle: Path, store: str) -> Iterator[Row]:
     started, rng, verifier = time.perf_counter(), Random(0), tdsv.Verifier(bundle, store)
     rate = verifier.sample_rate
-    recordings = read_recordings(data / "main-enroll") | read_recordings(data / "main-test")
+    recordings = read_recordings(data / "main-enroll/audio.json") | read_recordings(
+        data / "main-test/audio.json"
+    )
     rows = (line.partition(" ") for line in (data / "eval/text").read_text().splitlines())
     texts = {utterance: text for utterance, _, text in rows}
-    lists = read_models(data / "main-enroll")
-    targets = read_trials(data / "main-test").query("label == 'target'")
+    lists = read_models(data / "main-enroll/models")
+    targets = read_tsv(data / "main-test/trials.tsv").query("label == 'target'")
     passed: dict[str, list[bool]] = defaultdict(list)
     for _, own in targets.groupby("model_speaker"):
         name = own["model"].min()

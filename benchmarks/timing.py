@@ -60,6 +60,11 @@ def recipe(config: dict, *options: Any, cores: int = CORES) -> list[Any]:
     return [TDSV, "run", *options, "--cores", cores, "--configfile", path]
 
 
+def validate(config: dict) -> None:
+    """Fetch or synthesize the corpus, and prepare data/<name>."""
+    run([TDSV, "validate", *recipe(config)[-2:]])
+
+
 def seconds_and_peak(command: Sequence[Any]) -> tuple[float, str]:
     """The wall time, and the memory of the largest process."""
     probe = (

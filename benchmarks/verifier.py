@@ -10,17 +10,20 @@ from threadpoolctl import threadpool_limits
 
 import tdsv
 from benchmarks.timing import TDSV, Row, run, seconds
-from tdsv.data.prepared import read_models, read_recordings, read_trials
+from tdsv.data.prepared import read_models, read_recordings
+from tdsv.data.tsv import read_tsv
 
 MODELS, CROWD = 14, 10_000
 
 
 def cases(data: Path, bundle: Path) -> Iterator[Row]:
-    recordings = read_recordings(data / "main-enroll") | read_recordings(data / "main-test")
+    recordings = read_recordings(data / "main-enroll/audio.json") | read_recordings(
+        data / "main-test/audio.json"
+    )
     rows = (line.partition(" ") for line in (data / "eval/text").read_text().splitlines())
     said = {u: (text, recordings[u].audio.source) for u, _, text in rows if u in recordings}
-    lists = dict(Random(0).sample(sorted(read_models(data / "main-enroll").items()), MODELS))
-    trials = read_trials(data / "main-test").query("label == 'target' and model in @lists")
+    lists = dict(Random(0).sample(sorted(read_models(data / "main-enroll/models").items()), MODELS))
+    trials = read_tsv(data / "main-test/trials.tsv").query("label == 'target' and model in @lists")
     attempts = list(zip(trials["model"], trials["utterance"], strict=True))
     verifier = tdsv.Verifier(bundle, "store")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from running import ROOT, Workdir
+from running import ROOT, Workdir, tdsv
 
 
 @pytest.fixture(scope="session")
@@ -28,7 +28,8 @@ def small(tmp_path_factory):
         "verify_phrases": 2,
     }
     source = Workdir(base / "source", {"name": "voices", "corpus": corpus})
-    source.run("--dry-run")
+    source.command()
+    assert not tdsv("validate", "--configfile", "config.yaml", cwd=source.path).returncode
 
     work = Workdir(base / """José's "$HOME", a|b {x}""", {"name": "mine"})
     for name in "train", "eval":

@@ -6,13 +6,15 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
 import yaml
 
-from tdsv.recipe.plan import Plan
+from tdsv.config.experiment import Config
+from tdsv.kaldi.archives import Archive
+from tdsv.recipe import prepare as preparation
+from tdsv.recipe.catalogue import Catalogue
 
 ROOT = Path(__file__).parents[1]
 TDSV = str(Path(sys.executable).with_name("tdsv"))
@@ -22,6 +24,11 @@ MLLR = ["mllr", "mllr-tnorm-utterance", "mllr-tnorm-phone", "mllr-tnorm-state"]
 def tdsv(*arguments, cwd=None, **options):
     command = [TDSV, *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
+
+
+def prepare(config, directory):
+    """From a config as a user writes it."""
+    return preparation.prepare(Config.parse({"name": "test"} | config), directory)
 
 
 def kaldi(*command, cwd=None, stdin=None):
@@ -61,7 +68,9 @@ class Workdir:
         done = self.attempt(*options, **changes)
         assert done.returncode == 0, done.stderr[-4000:]
         self.printed = done.stdout + done.stderr
-        return Counter(re.findall(r"^(?:local)?rule (\w+):", self.printed, re.MULTILINE))
+        logs = re.findall(r"^Complete log\(s\): (.*)", self.printed, re.MULTILINE)
+        jobs = Path(logs[0]).read_text() if logs else self.printed
+        return Counter(re.findall(r"^(?:local)?rule (\w+):", jobs, re.MULTILINE))
 
     def would_run(self, *options, **changes):
         return set(self.run(*options, "--dry-run", **changes)) - {"all"}
@@ -78,9 +87,17 @@ class Workdir:
         return pd.read_csv(self.exp / "metrics.tsv", sep="\t").set_index(["system", "condition"])
 
     def system(self, name):
-        with chdir(self.path):
-            plan = Plan(self.config, main_process=False)
-            return plan, plan.comparison().systems[name]
+        return Catalogue(Config.parse(self.config)).systems([name])[name]
+
+    def model(self, label):
+        """The folder of the one model with such a name as hmm40."""
+        (folder,) = self.exp.glob(f"models/{label}-*")
+        return folder
+
+    def test_features(self):
+        """Those of the system mllr, since `default` keeps none."""
+        (folder,) = {path.parent for path in self.exp.glob("features/*/main-test.*.ark")}
+        return Archive(sorted(folder.glob("main-test.*.ark")))
 
     def copy(self, path):
         """With the results so far. Inputs in `own/` are copied too, and audio is shared."""
@@ -89,8 +106,13 @@ class Workdir:
             large = Path(source).suffix in (".ark", ".npy", ".npz")
             (os.link if large else shutil.copy2)(source, target)
 
-        shutil.copytree(self.path, path, copy_function=share_if_large)
+        shutil.copytree(self.path, path, symlinks=True, copy_function=share_if_large)
         return Workdir(path, dict(self.config))
+
+    def afresh(self, **changes):
+        """Another experiment, with nothing to share."""
+        self.config |= changes
+        shutil.rmtree(self.path / "exp")
 
     def recordings(self):
         """For each evaluation utterance, its text and its file."""

@@ -63,14 +63,15 @@ fi
 cat >small.yaml <<END
 corpus: {kind: demo, train_speakers: 6, train_phrases: 14, speakers: 10, cohort_speakers: 6}
 END
-"$root/run.sh" --configfile small.yaml --config name=local --quiet all
+mkdir apart  # in one directory, the second run would find all done
+(cd apart && "$root/run.sh" --configfile ../small.yaml --config name=local --quiet all)
 "$root/run.sh" --configfile small.yaml --config name=cluster --workflow-profile slurm \
     --max-threads "$(nproc)" \
     --slurm-status-command squeue --slurm-init-seconds-before-status-checks 2 \
     --seconds-between-status-checks 2 || { tail -n 30 .snakemake/slurm_logs/*/*/*.log slurmd.log && exit 1; }
 
 echo "SLURM completed $(squeue --noheader --states=COMPLETED | wc -l) jobs."
-for scores in exp/local/scores/*.tsv; do
-    cmp "$scores" "${scores/local/cluster}"
+for scores in apart/exp/local/scores/*.tsv; do
+    cmp "$scores" "exp/cluster/scores/${scores##*/}"
     echo "$scores: $(($(wc -l <"$scores") - 1)) scores, identical on the cluster"
 done

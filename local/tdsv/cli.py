@@ -85,20 +85,40 @@ def _validate(args: argparse.Namespace) -> Result:
     from snakemake.cli import parse_config
     from snakemake.utils import update_config
 
-    from tdsv.recipe.config import read_config, typed
-    from tdsv.recipe.plan import Plan
+    from tdsv.config.experiment import Config
+    from tdsv.recipe.catalogue import Catalogue
+    from tdsv.recipe.experiment import Experiment
+    from tdsv.recipe.loading import read_config, typed
 
     given: dict[str, Any] = {}
     for layer in (*map(read_config, args.configfile), typed(parse_config(args.config))):
         update_config(given, layer)  # as a run would
-    plan = Plan(given)
-    plan.comparison()
-    return Result(asdict(plan.summary), f"{plan.summary}\nNo problems found.")
+    config = Config.parse(given)
+    experiment = Experiment.prepare(config, Catalogue(config))
+    experiment.lineup()
+    assert experiment.summary
+    return Result(asdict(experiment.summary), f"{experiment.summary}\nNo problems found.")
+
+
+def _clean(args: argparse.Namespace) -> Result:
+    from tdsv.recipe.shared import SHARED, clean
+
+    sizes = clean(args.dry_run)
+    text = (
+        f"{'Would remove' if args.dry_run else 'Removed'} {len(sizes)} folders of {SHARED} that no "
+        f"experiment uses, {sum(sizes.values()) / 1e6:,.0f} MB."
+    )
+    return Result({"folders": list(map(str, sizes)), "bytes": sum(sizes.values())}, text)
 
 
 def _run(options: Sequence[str]) -> NoReturn:
+    if {"-h", "--help"} & set(options):
+        from tdsv.recipe.usage import usage
+
+        print(usage())
+        sys.exit()
     import tdsv.kaldi.kalpy_binding  # noqa: F401  (says how to get Kaldi if it is missing)
-    from tdsv.recipe.config import RECIPE_ROOT, read_config
+    from tdsv.recipe.loading import RECIPE_ROOT, read_config
 
     # Snakemake answers a missing or malformed file with a traceback.
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
@@ -157,6 +177,8 @@ def _parser() -> argparse.ArgumentParser:
     add = command("validate", _validate, "check an experiment's inputs, and summarize them")
     add("--configfile", type=Path, nargs="+", required=True, metavar="FILE")
     add("--config", nargs="+", default=[], metavar="KEY=VALUE", help="override the file's keys")
+    add = command("clean", _clean, "remove the files in exp/shared that no experiment uses")
+    add("--dry-run", "-n", action="store_true", help="only say what would be removed")
     commands.add_parser("run", help="run the recipe here; takes Snakemake's options")
     return parser
 

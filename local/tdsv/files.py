@@ -1,7 +1,9 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Writing files so that a crash, a full disk or a second process never spoils one."""
 
+import fcntl
 import os
 import secrets
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,3 +32,20 @@ def write_if_changed(path: Path, text: str) -> None:
     """Leave an unchanged file alone, so that Snakemake reruns nothing on its account."""
     if not path.exists() or path.read_bytes() != text.encode():
         write_text(path, text)
+
+
+def lock(path: Path, waiting: str = "", *, shared: bool = False, mode: int = 0o666) -> BinaryIO:
+    """Wait for a lock, which lasts until the returned file is closed or the process ends.
+
+    `waiting` is printed if another holds it. NFS needs the file open for reading and writing.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, mode), "r+b")
+    kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        if waiting:
+            print(waiting, file=sys.stderr)
+        fcntl.flock(file, kind)
+    return file

@@ -3,19 +3,26 @@ from collections import Counter
 
 import pytest
 
+from running import prepare
+from tdsv.config.experiment import Config
 from tdsv.corpora import an4
 from tdsv.corpora.catalog import read_corpus
 from tdsv.corpora.fetch import fetch
 from tdsv.data.inputs import Inputs
-from tdsv.data.prepared import read_models, read_recordings, read_trials
+from tdsv.data.prepared import read_models, read_recordings
 from tdsv.data.text import slip_between
+from tdsv.data.tsv import read_tsv
 from tdsv.errors import InputError
-from tdsv.recipe.prepare import prepare
 
 
 def read(corpora, seed=0, **options):
     inputs = Inputs()
-    corpus = read_corpus({"corpus": options, "corpora": corpora, "seed": seed}, None, inputs)
+    corpus = read_corpus(
+        Config.parse({"name": "x", "corpus": options, "corpora": str(corpora), "seed": seed}),
+        None,
+        inputs,
+        False,
+    )
     inputs.raise_problems()
     return corpus
 
@@ -32,10 +39,14 @@ def test_an4_has_the_documented_protocol(corpora, tmp_path):
     assert (summary.sets["train"]["speakers"], summary.sets["cohort"]["models"]) == (67 + 20, 40)
     assert summary.left_out == summary.enrolled_tests["registered"] == []
     expected = tuple(f"fash-{prefix}" for prefix in ("an251", "an254", "cen1", "cen4", "cen7"))
-    assert read_models(tmp_path / "main-enroll")["fash-a"] == expected
-    speakers = sorted({r.speaker for r in read_recordings(tmp_path / "main-enroll").values()})
-    assert list(read_models(tmp_path / "registered-enroll")) == [f"{s}-a" for s in speakers[::2]]
-    assert read_trials(tmp_path / "registered-test").speaker.nunique() == 64
+    assert read_models(tmp_path / "main-enroll/models")["fash-a"] == expected
+    speakers = sorted(
+        {r.speaker for r in read_recordings(tmp_path / "main-enroll/audio.json").values()}
+    )
+    assert list(read_models(tmp_path / "registered-enroll/models")) == [
+        f"{s}-a" for s in speakers[::2]
+    ]
+    assert read_tsv(tmp_path / "registered-test/trials.tsv").speaker.nunique() == 64
 
 
 def test_wrong_prompts_differ_in_most_words_or_in_just_one(corpora):

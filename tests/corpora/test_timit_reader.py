@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import soundfile
 
+from running import prepare
 from tdsv.corpora.timit import read_phones
 from tdsv.data.inputs import Inputs
+from tdsv.data.lexicon import CMU_PHONES
 from tdsv.data.prepared import read_cases
-from tdsv.data.transcript import PHONES
 from tdsv.errors import InputError
-from tdsv.recipe.prepare import prepare
 
 LABELS = "h# q ao tcl ch ix zh pau dcl d el kcl epi s dx h#"
 
@@ -43,9 +43,9 @@ def test_every_layout_gives_the_same_data(tmp_path):
         prepare_timit(tmp_path / n, tmp_path / "out") for n in ("upper", "lower", "doubled")
     )
     assert others == [upper, upper]
-    first, second = read_cases(tmp_path / "out/train")
+    first, second = read_cases(tmp_path / "out/train/cases.json")
     assert (first.key, second.key) == ("fabc0-sx1", "mdef0-si2")
-    stretches = [[PHONES[p] for p in word.pronunciations[0]] for [[word]] in first.transcript]
+    stretches = [[CMU_PHONES[p] for p in word.pronunciations[0]] for [[word]] in first.transcript]
     assert stretches == [["AO", "CH", "IH", "ZH"], ["D", "AH", "L", "K", "S", "D"]]
 
 
@@ -69,7 +69,9 @@ def test_the_real_sample_covers_all_phones(corpora, tmp_path):
     if not (corpora / "timit-sample").is_dir():
         pytest.skip("the TIMIT sample is not among the corpora")
     assert prepare_timit(corpora / "timit-sample", tmp_path).sets["train"]["utterances"] == 16 * 8
-    words = [word for case in read_cases(tmp_path / "train") for [[word]] in case.transcript]
+    words = [
+        word for case in read_cases(tmp_path / "train/cases.json") for [[word]] in case.transcript
+    ]
     assert {phone for word in words for phone in word.pronunciations[0]} == set(range(1, 40))
 
 

@@ -1,20 +1,19 @@
 import importlib.util
 import os
 from collections import Counter
-from pathlib import Path
+from contextlib import nullcontext
 from random import Random
 
-import jsonschema
 import pytest
-import yaml
 
+from running import prepare
+from tdsv.config.experiment import Config
 from tdsv.corpora.catalog import read_corpus
 from tdsv.data.inputs import Inputs
-from tdsv.data.prepared import read_cases, read_trials
+from tdsv.data.prepared import read_cases
+from tdsv.data.tsv import read_tsv
 from tdsv.errors import InputError
-from tdsv.recipe.prepare import prepare
 
-SCHEMA = yaml.safe_load((Path(__file__).parents[2] / "workflow/schemas/corpus.yaml").read_text())
 TINY = {
     "kind": "demo",
     "train_speakers": 2,
@@ -41,7 +40,7 @@ def write_tree(root, speakers, folders=("enroll", "verify"), suffix="wav"):
 
 def read_yoho(root, **options):
     inputs, options = Inputs(), {"kind": "yoho", "path": root, "train": [], **options}
-    corpus = read_corpus({"corpus": options}, None, inputs)
+    corpus = read_corpus(Config.parse({"name": "x", "corpus": options}), None, inputs, False)
     inputs.raise_problems()
     return corpus
 
@@ -92,8 +91,10 @@ def test_the_demo_is_seeded_and_generated_only_when_needed(tmp_path):
     config = {"sample_rate": 8000, "seed": 1, "corpus": TINY}
     summary = prepare(config, tmp_path)
     assert summary.synthetic and summary.protocols == ["main", "full", "registered"]
-    assert set(read_trials(tmp_path / "main-test").session) == {"verify-1", "verify-2"}
-    words = [word for case in read_cases(tmp_path / "train") for [[word]] in case.transcript]
+    assert set(read_tsv(tmp_path / "main-test/trials.tsv").session) == {"verify-1", "verify-2"}
+    words = [
+        word for case in read_cases(tmp_path / "train/cases.json") for [[word]] in case.transcript
+    ]
     assert {phone for word in words for phone in word.pronunciations[0]} == set(range(1, 40))
 
     recording = tmp_path / "corpus/train/wav/t000-000.wav"
@@ -126,4 +127,5 @@ def test_the_demo_says_when_praat_is_missing(tmp_path, monkeypatch):
     ],
 )
 def test_the_schema_knows_each_kinds_keys(corpus, valid):
-    assert jsonschema.Draft202012Validator(SCHEMA).is_valid(corpus) == valid
+    with nullcontext() if valid else pytest.raises(InputError):
+        Config.parse({"name": "test", "corpus": corpus})

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import soundfile
 
+from running import prepare
 from tdsv.data import lexicon
 from tdsv.errors import InputError
-from tdsv.recipe.prepare import prepare
 
 TEXTS = ("twenty six eighty one", "fifty seven", "one two three")
 TRIALS = """\

@@ -9,9 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from running import prepare
 from tdsv.data import survey
-from tdsv.data.lexicon import Lexicon
-from tdsv.data.prepared import read_cases, read_claims, read_recordings, read_trials
+from tdsv.data.lexicon import CMU_PHONES, Lexicon
+from tdsv.data.prepared import read_cases, read_claims, read_recordings
+from tdsv.data.tsv import read_tsv
 from tdsv.recipe import prepare as stage
 
 
@@ -19,14 +21,18 @@ def test_the_test_set_describes_each_trial(experiment):
     Path("eval/utt2session").write_text("ann-3 monday\n")
     summary = experiment.prepare()
     folder = experiment.out / "main-test"
-    own, prompted, other = read_cases(folder)
+    own, prompted, other = read_cases(folder / "cases.json")
     assert (own.key, prompted.utterance, other.key) == ("ann-3", "ann-3", "bob-3")
     assert own.transcript is other.transcript
-    assert prompted.transcript == Lexicon.open(experiment.out / "lang/lexicon.txt").pronounce(
-        "1 2 4"
-    )
-    assert read_claims(folder) == {"ann-3": ["A", "B"], prompted.key: ["A"], "bob-3": ["A", "B"]}
-    rows = read_trials(folder).to_numpy().tolist()
+    assert prompted.transcript == Lexicon.open(
+        experiment.out / "lang/lexicon.txt", CMU_PHONES
+    ).pronounce("1 2 4")
+    assert read_claims(folder / "claims.json") == {
+        "ann-3": ["A", "B"],
+        prompted.key: ["A"],
+        "bob-3": ["A", "B"],
+    }
+    rows = read_tsv(folder / "trials.tsv").to_numpy().tolist()
     assert rows[1] == [
         "A",
         "bob-3",
@@ -50,8 +56,8 @@ def test_the_test_set_describes_each_trial(experiment):
         1,
         "replaced",
     ]
-    assert read_recordings(folder)["bob-3"].duration_s == 0.25
-    assert summary == stage.Summary.read(experiment.out)
+    assert read_recordings(folder / "audio.json")["bob-3"].duration_s == 0.25
+    assert summary == stage.Summary.read(experiment.out / "summary.json")
     assert "2 nontarget trials, 2 target trials, 1 wrong-text trials" in str(summary)
 
 
@@ -64,7 +70,8 @@ def test_an_unchanged_experiment_imports_nothing_heavy(experiment):
     experiment.prepare()
     program = (
         "import json, sys; from tdsv.recipe.prepare import prepare;"
-        "prepare(json.loads(sys.argv[1]), 'data/x'); print('numpy' in sys.modules);"
+        "from tdsv.config.experiment import Config;"
+        "prepare(Config.parse(json.loads(sys.argv[1])), 'data/x'); print('numpy' in sys.modules);"
         "import tdsv.data.audio, tdsv.data.lexicon, tdsv.data.prepared;"
         "print({'pandas', 'scipy', 'av', 'parselmouth', 'pocketsphinx'} & set(sys.modules))"
     )
@@ -123,7 +130,7 @@ def test_a_run_that_stops_halfway_is_finished_by_the_next(experiment, monkeypatc
         experiment.prepare()
     experiment.edit("trials", "one two five", "one two four")
     experiment.prepare()
-    assert read_trials(experiment.out / "main-test").prompt.iloc[-1] == "ONE TWO FOUR"
+    assert read_tsv(experiment.out / "main-test/trials.tsv").prompt.iloc[-1] == "ONE TWO FOUR"
 
 
 def test_sets_that_the_config_drops_are_removed(experiment):
@@ -138,7 +145,7 @@ def test_prepared_data_is_valid_input_for_another_experiment(experiment):
     first = experiment.prepare()
     lists = {key: f"data/x/{key}.txt" for key in ("enroll", "cohort", "trials")}
     experiment.config["corpus"] |= {"train": "data/x/train", "eval": "data/x/eval", **lists}
-    assert stage.prepare(experiment.config, Path("data/y")) == first
+    assert prepare(experiment.config, Path("data/y")) == first
 
 
 def test_inputs_in_the_output_directory_are_not_overwritten(experiment):
@@ -154,6 +161,6 @@ def test_training_directories_may_share_ids(experiment):
     experiment.datadir("more", ["tom"])
     experiment.config["corpus"]["train"] = ["train", "more"]
     assert experiment.prepare().sets["train"]["speakers"] == 3
-    recordings = read_recordings(experiment.out / "train")
+    recordings = read_recordings(experiment.out / "train/audio.json")
     assert recordings["train2-tom-1"].audio.source.endswith("more/wav/tom-1.wav")
     assert len(recordings) == 9

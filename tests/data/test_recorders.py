@@ -161,7 +161,7 @@ def test_the_sides_of_a_call_are_never_mixed(experiment):
     Path("train/wav.scp").write_text("call call.wav\n")
     Path("train/segments").write_text("".join(rows))
     assert experiment.prepare().digest == before
-    recording = read_recordings(experiment.out / "train")["una-1"]
+    recording = read_recordings(experiment.out / "train/audio.json")["una-1"]
     np.testing.assert_array_equal(load(recording.audio, 8000), sides[1][0] / 32768)
     assert "una-1 una-1 0.0 0.25 1\n" in (experiment.out / "train/segments").read_text()
 

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from tdsv.data.corpus import Trial
 from tdsv.data.inputs import MAX_PROBLEMS_PER_FILE, Inputs
 from tdsv.data.lists import format_trial_list, read_trial_list
-from tdsv.data.prepared import read_cases, read_models, read_recordings, read_trials
+from tdsv.data.prepared import read_cases, read_models, read_recordings
+from tdsv.data.tsv import read_tsv
 
 TABLES = ("eval/wav.scp", "eval/text", "eval/utt2spk", "eval/spk2gender", "train/text", "enroll")
 quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -82,7 +83,7 @@ def test_an_enrolment_list_may_have_a_title_and_a_header(experiment, text):
 def test_trials_need_no_labels(experiment):
     Path("trials").write_text("A ann-3\nA bob-3 - 57\n")
     assert experiment.prepare().sets["main-test"]["trials"] == {"unlabelled": 2}
-    trials = read_trials(experiment.out / "main-test")
+    trials = read_tsv(experiment.out / "main-test/trials.tsv")
     assert trials.label.tolist() == ["", ""]
     assert trials.prompt.tolist() == ["ONE TWO THREE", "FIFTY SEVEN"]
 
@@ -96,9 +97,9 @@ def test_ids_come_back_as_typed(experiment, names):
         for path in map(Path, (*TABLES, "trials")):
             path.write_text(path.read_text().replace(f"{old} ", f"{new} "))
     experiment.prepare()
-    trials = read_trials(experiment.out / "main-test")
+    trials = read_tsv(experiment.out / "main-test/trials.tsv")
     assert [*trials.model.unique(), *trials.utterance.unique()] == list(names)
-    assert read_models(experiment.out / "main-enroll")[names[0]] == ("ann-2", "ann-1")
+    assert read_models(experiment.out / "main-enroll/models")[names[0]] == ("ann-2", "ann-1")
 
 
 def test_case_and_numerals_leave_the_cases_alone(experiment):
@@ -115,8 +116,8 @@ def test_relative_paths_start_at_the_working_directory_the_data_or_its_parent(ex
     experiment.edit("deep/eval/wav.scp", "wav/ann", "deep/eval/wav/ann")
     experiment.edit("deep/eval/wav.scp", "wav/bob", "eval/wav/bob")
     experiment.prepare()
-    found = read_recordings(experiment.out / "main-test") | read_recordings(
-        experiment.out / "cohort"
+    found = read_recordings(experiment.out / "main-test/audio.json") | read_recordings(
+        experiment.out / "cohort" / "audio.json"
     )
     assert {Path(r.audio.source).parent for r in found.values()} == {Path.cwd() / "deep/eval/wav"}
 
@@ -215,7 +216,7 @@ def test_unknown_words_leave_a_training_utterance_out_until_they_are_added(exper
     assert experiment.prepare().left_out == [
         {"set": "train", "utterance": "tom-2", "reason": reason}
     ]
-    assert "tom-2" not in read_recordings(experiment.out / "train")
+    assert "tom-2" not in read_recordings(experiment.out / "train/audio.json")
     Path("extra").write_text("zorblat Z AO1 R\n")
     experiment.config["lexicon"] = ["extra"]
     assert experiment.prepare().left_out == []
@@ -225,7 +226,7 @@ def test_only_training_needs_transcripts(experiment):
     Path("eval/text").unlink()
     sets = experiment.prepare().sets
     assert (sets["main-enroll"]["untranscribed"], sets["main-test"]["untranscribed"]) == (4, 2)
-    cases = read_cases(experiment.out / "main-test")
+    cases = read_cases(experiment.out / "main-test/cases.json")
     assert [case.transcript is None for case in cases] == [True, False, True]
     Path("train/text").unlink()
     assert "no training utterance has a usable transcript" in experiment.problems()[0]

@@ -6,9 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tdsv.data.inputs import Inputs
-from tdsv.data.lexicon import MAX_WORDS, Lexicon
+from tdsv.data.lexicon import CMU_PHONES, MAX_WORDS, Lexicon
 from tdsv.data.text import edit_distance, slip_between, words
-from tdsv.data.transcript import PHONES
 from tdsv.errors import InputError
 
 quick = settings(derandomize=True, max_examples=200, deadline=None, database=None)
@@ -18,7 +17,7 @@ quick = settings(derandomize=True, max_examples=200, deadline=None, database=Non
 def lexicon(tmp_path_factory):
     path = tmp_path_factory.mktemp("lang") / "lexicon.txt"
     path.write_text(str(Lexicon.gather([], [], Inputs())), "utf-8")
-    return Lexicon.open(path)
+    return Lexicon.open(path, CMU_PHONES)
 
 
 def readings(lexicon, text):
@@ -28,7 +27,7 @@ def readings(lexicon, text):
 
 def phones(lexicon, word):
     [[[found]]] = lexicon.pronounce(word)
-    return [" ".join(PHONES[p] for p in phones) for phones in found.pronunciations]
+    return [" ".join(CMU_PHONES[p] for p in phones) for phones in found.pronunciations]
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,11 @@ import json
 import numpy as np
 import pandas as pd
 
-from tdsv.data.prepared import read_trials
-from tdsv.evaluation.comparison import Comparison
+from tdsv.data.tsv import read_tsv
+from tdsv.evaluation import studies
+from tdsv.evaluation import summary as summaries
+from tdsv.evaluation.comparison import Comparison, read_json, read_systems
+from tdsv.evaluation.report import RunRecords, write_page
 
 
 def settings(base="hmm", gaussians=40, normalization=None, alignment="shared", **adaptation):
@@ -69,15 +72,46 @@ def write_comparison(directory, trials, systems, failed=()):
             table["score"] = distance * (table["score"] - distance / 2)
         table.loc[list(failed), ["score", "status"]] = (-10 if calibrated else -1000), "unaligned"
         write_tsv(directory / "scores" / f"{name}.tsv", table)
-        if calibrated:
-            (directory / "scores" / f"{name}.json").write_text('{"threshold": 1.5}')
+        threshold = {"threshold": 1.5 if calibrated else None}
+        (directory / "scores" / f"{name}.json").write_text(json.dumps(threshold))
     listed = {name: setting for name, (setting, _) in systems.items()}
     (directory / "systems.json").write_text(json.dumps(listed))
     return directory / "test"
 
 
 def opened(directory, test_set):
-    return Comparison(directory, read_trials(test_set))
+    names = read_json(directory / "systems.json")
+    files = ([directory / f"scores/{name}.{end}" for name in names] for end in ("tsv", "json"))
+    return Comparison(
+        read_tsv(test_set / "trials.tsv"),
+        read_systems(directory / "systems.json", *files),
+        directory / "metrics.tsv",
+        directory / "differences.tsv",
+        *directory.glob("cost.tsv"),
+    )
+
+
+def summary(directory):
+    return summaries.summary(directory / "metrics.tsv", directory / "differences.tsv")
+
+
+def write_study(study, comparison):
+    directory = comparison.metrics_file.parent
+    outputs = directory / "table.md", directory / "section.json", directory
+    studies.write_study(study, comparison, *outputs)
+
+
+def write_report(comparison, data):
+    directory = comparison.metrics_file.parent
+    records = RunRecords(
+        read_json(directory / "provenance.json"),
+        read_json(data / "summary.json"),
+        read_tsv(directory / "left_out.tsv"),
+        {path.stem: read_tsv(path) for path in directory.glob("phones/*.tsv")},
+        list(map(read_json, directory.glob("studies/*/section.json"))),
+    )
+    outputs = (directory / name for name in ("report.html", "det.svg", "report"))
+    write_page(comparison, records, *outputs)
 
 
 def write_run_records(directory, synthetic=False, notes=(), left_out=(), name="trial-run"):
@@ -95,7 +129,9 @@ def write_run_records(directory, synthetic=False, notes=(), left_out=(), name="t
     }
     (directory / "provenance.json").write_text(json.dumps(provenance))
     write_tsv(
-        directory / "left_out.tsv", pd.DataFrame(left_out, columns=["set", "utterance", "reason"])
+        directory / "left_out.tsv",
+        pd.DataFrame(left_out, columns=["set", "utterance", "reason"]),
+        quoting=csv.QUOTE_NONE,
     )
     sets = {"train": {"utterances": 1200, "speakers": 40, "hours": 1.25}}
     sets |= dict.fromkeys(("main-test", "registered-test"), sets["train"])

@@ -4,13 +4,20 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_results import CALIBRATED, opened, settings, trial_table, write_comparison, write_tsv
+from made_up_results import (
+    CALIBRATED,
+    opened,
+    settings,
+    summary,
+    trial_table,
+    write_comparison,
+    write_tsv,
+)
 
 from tdsv.errors import InputError
 from tdsv.evaluation.comparison import read_tsv
 from tdsv.evaluation.conditions import conditions
 from tdsv.evaluation.measure import write_metrics
-from tdsv.evaluation.summary import summary
 
 SYSTEMS = {"007": (settings(), 1), "NA": (settings(), 3), "default": (CALIBRATED, 3)}
 

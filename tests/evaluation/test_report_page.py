@@ -1,9 +1,11 @@
+import csv
 import html
 import os
 import re
 import shutil
 import subprocess
 
+import pandas as pd
 import pytest
 from made_up_results import (
     CALIBRATED,
@@ -12,16 +14,19 @@ from made_up_results import (
     study_settings,
     trial_table,
     write_comparison,
+    write_report,
     write_run_records,
+    write_study,
     write_tsv,
 )
 
-from tdsv.evaluation.comparison import read_tsv
 from tdsv.evaluation.measure import write_metrics
-from tdsv.evaluation.report import write_report
-from tdsv.evaluation.studies import write_study
 
 MARKUP = '<b id="x">$\\frac{$&amp;</b>'
+
+
+def read_tsv(path):
+    return pd.read_csv(path, sep="\t")
 
 
 def page(directory, trials, systems, failed=(), **records):
@@ -48,7 +53,7 @@ def full(tmp_path_factory):
     (directory / "studies" / "pooled").mkdir()
     phones = {"phone": [MARKUP, MARKUP, "AA"], "label": ["target", "nontarget", "target"]}
     moments = {"count": 50, "mean": [4, 1, 0], "variance": [7, 1, 1]}
-    write_tsv(directory / "phones" / "mllr.tsv", phones | moments)
+    write_tsv(directory / "phones" / "mllr.tsv", phones | moments, quoting=csv.QUOTE_NONE)
     systems = {"mllr": (settings(), 1), "default": (CALIBRATED, 3)}
     records = {"name": MARKUP, "notes": [MARKUP], "left_out": [("train", MARKUP, MARKUP)]}
     page(directory, trials, systems, failed=[0, 20], synthetic=True, **records)

@@ -8,13 +8,13 @@ from made_up_results import (
     study_settings,
     trial_table,
     write_comparison,
+    write_study,
     write_tsv,
 )
 
 from tdsv.evaluation.comparison import read_tsv
 from tdsv.evaluation.measure import write_metrics
 from tdsv.evaluation.plots import cost
-from tdsv.evaluation.studies import write_study
 
 
 def run(directory, study, trials=None, grid=None):

@@ -152,7 +152,7 @@ def test_tied_states_share_gaussians_and_learn_their_own_weights(random_mixtures
     codebook = random_mixtures(states=1)
     codebook.means[0] = [[-9] * 4, [0] * 4, [9] * 4]
     model = tie(
-        codebook, np.r_[frames(200, shift=-9), frames(200, shift=9)], np.repeat([4, 7], 200)
+        codebook, np.r_[frames(200, shift=-9), frames(200, shift=9)], np.repeat([4, 7], 200), 120
     )
     assert model.means is codebook.means
     assert model.weights[4, 0] > 0.95 and model.weights[7, 2] > 0.95

@@ -8,10 +8,11 @@ import pytest
 import soundfile
 
 from running import kaldi
+from tdsv.config.acoustic import Mfcc
 from tdsv.kaldi import kalpy_binding
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.archives import Archive
-from tdsv.kaldi.features import compute_features
+from tdsv.kaldi.features import Sound
 from tdsv.kaldi.topology import Parameters, model_text
 from tdsv.scoring.evidence import cell_loglikes, own_cells
 from tdsv.speaker.baum_welch import aligned_statistics
@@ -138,9 +139,7 @@ def test_features_are_those_of_kaldis_programs(tmp_path, monkeypatch):
     kaldi("compute-cmvn-stats", "ark:raw", "ark:cmvn")
     kaldi("apply-cmvn", "ark:cmvn", "ark:raw", "ark:normalized")
     kaldi("add-deltas", "ark:normalized", output("feats"))
-    settings = {"kind": "mfcc", "cepstra": 13, "mel_bands": 23, "deltas": 2, "normalize": "mean"}
-    off = {"noise_floor_db": None, "pause_margin_s": None}
     audio = soundfile.read("a.wav", dtype="float32")[0]
-    (ours,) = compute_features(kalpy_binding, audio, 8000, [settings | off])
+    ours = Sound(audio, 8000, kalpy_binding).features(Mfcc())
     assert ours.shape == (98, 39)
     np.testing.assert_allclose(ours, read("feats")["a"], atol=0.05)  # ours are dithered

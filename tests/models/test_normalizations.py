@@ -10,6 +10,7 @@ import pytest
 from scipy.special import logsumexp
 from scipy.stats import norm
 
+from tdsv.config.systems import MixtureSystem, Normalization
 from tdsv.errors import InputError
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.graphs import states_of
@@ -54,11 +55,15 @@ def units(level):
     return [list(group) for _, group in itertools.groupby(SPEECH, lambda t: owner[t] // size)]
 
 
+def system(**settings):
+    return MixtureSystem(normalization=Normalization(kind="none"), **settings)
+
+
 def score(base, speakers, method, silence="removed", alignment="shared", **parts):
-    settings = {"alignment": alignment, "silence": silence, "beam": 40}
+    settings = system(alignment=alignment, silence=silence, beam=40)
     scorer = Scorer(base, np.full(len(base.weights), 0.6), settings, **parts)
     attempt = Attempt(FEATURES, ALIGNMENT if len(base.weights) > 1 else None, list(speakers))
-    return normalize(Batch(scorer, [attempt], speakers), method)[0].sum(1)
+    return normalize(Batch(scorer, [attempt], speakers), Normalization(**method))[0].sum(1)
 
 
 @pytest.mark.parametrize(("silence", "frames"), [("kept", range(len(STATES))), ("removed", SPEECH)])
@@ -159,8 +164,8 @@ def test_pooled_normalization(random_mixtures, silence, frames):
 def test_any_pattern_of_claims_gives_the_scores_of_all_claims(random_mixtures, claims):
     base = random_mixtures()
     speakers = {name: replace(base, means=random_mixtures().means) for name in "abcd"}
-    scorer = Scorer(base, np.full(120, 0.6), {"alignment": "shared", "silence": "removed"})
-    settings = {"kind": "none", "subtract_base": True}
+    scorer = Scorer(base, np.full(120, 0.6), system())
+    settings = Normalization(kind="none", subtract_base=True)
     attempts = [Attempt(FEATURES + k / 10, ALIGNMENT, names) for k, names in enumerate(claims)]
     everyone = [replace(attempt, claims="abcd") for attempt in attempts]
     found, dense = (normalize(Batch(scorer, a, speakers), settings) for a in (attempts, everyone))
@@ -184,9 +189,11 @@ def test_any_pattern_of_claims_gives_the_scores_of_all_claims(random_mixtures, c
 def test_a_slip_in_a_new_normalization_is_named(random_mixtures, function, message):
     registry = Registry()
     registry.declare("mine")(function)
-    scorer = Scorer(random_mixtures(), np.full(120, 0.6), {}, Panel([random_mixtures()]))
+    scorer = Scorer(random_mixtures(), np.full(120, 0.6), system(), Panel([random_mixtures()]))
     with pytest.raises(InputError, match=message):
-        registry.apply(Batch(scorer, [Attempt(FEATURES, ALIGNMENT, "ab")], {}), {"kind": "mine"})
+        registry.apply(
+            Batch(scorer, [Attempt(FEATURES, ALIGNMENT, "ab")], {}), Normalization(kind="mine")
+        )
 
 
 @pytest.mark.parametrize(

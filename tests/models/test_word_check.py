@@ -3,8 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tdsv.data.lexicon import Lexicon
-from tdsv.data.transcript import PHONES
+from tdsv.data.lexicon import CMU_PHONES, Lexicon
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.graphs import states_of
 from tdsv.kaldi.topology import leave_id, stay_id
@@ -18,7 +17,7 @@ ENTRIES = [
     *("SIX S IH K S", "TWO T UW", "ZERO Z IH R OW", "LEFT L EH F T", "LIFT L IH F T"),
     *("STOP S T AA P", "GARDEN G AA R D AH N", "MUSIC M Y UW Z IH K"),
 ]
-LEXICON = Lexicon("".join(f"{entry}\n" for entry in sorted(ENTRIES)).encode())
+LEXICON = Lexicon("".join(f"{entry}\n" for entry in sorted(ENTRIES)).encode(), CMU_PHONES)
 
 
 def spoken(text):
@@ -30,7 +29,7 @@ def spoken(text):
 def hear(said, prompt, aligned=None):
     """Log-likelihoods of what was said, and the prompt spread evenly over them."""
     truth = np.repeat(spoken(said)[0], 5)
-    table = np.random.default_rng(0).normal(size=(len(truth), 3 * len(PHONES)))
+    table = np.random.default_rng(0).normal(size=(len(truth), 3 * len(CMU_PHONES)))
     table[np.arange(len(truth)), truth] += 10
     states, lengths = spoken(aligned or prompt)
     segments = np.arange(len(truth)) * len(states) // len(truth)
@@ -98,7 +97,7 @@ def test_enrolled_words_are_rivals_and_open_text_has_free_speech():
     assert commands.score < 0 and commands.slip.words == ("LIFT",)
     open_text = check("stop music stop", "stop garden stop")
     assert open_text.score < 0 and open_text.slip.expected == ("GARDEN",)
-    assert PHONES.index("UW") in open_text.slip.phones
+    assert CMU_PHONES.index("UW") in open_text.slip.phones
 
 
 def test_all_number_words_strung_together_fail():

@@ -10,8 +10,7 @@ import pytest
 import soundfile
 
 from running import MLLR, tdsv
-from tdsv.kaldi.archives import Archive
-from tdsv.recipe.code import code_digest
+from tdsv.digests import PACKAGE, code_digest
 
 SYSTEMS = [*MLLR, "default"]
 
@@ -42,7 +41,8 @@ def test_every_trial_gets_a_finite_score_and_the_run_is_recorded(small):
     provenance = json.loads((small.exp / "provenance.json").read_text())
     assert provenance["config"]["sample_rate"] == 8000 and provenance["seed"] == 0
     assert provenance["versions"]["kaldi"].startswith("5.5") and provenance["inputs_digest"]
-    assert provenance["code_digest"] == code_digest("evaluation")
+    stages = (f"tdsv.stages.{path.stem}" for path in PACKAGE.glob("stages/[a-z]*.py"))
+    assert provenance["code_digest"] == code_digest(*stages)
     assert "mllr-tnorm-state" in (small.exp / "report.html").read_text()
 
 
@@ -159,8 +159,8 @@ def test_an_enrolled_speaker_in_training_is_refused_since_she_would_be_her_own_c
 
 def test_restating_a_kind_keeps_the_other_settings(copy):
     copy.config["define"] = {"voice-level": {"features": {"kind": "mfcc"}}}
-    streams = copy.system("default")[1]["fusion"]
-    assert [stream["features"]["normalize"] for stream in streams] == ["mean", "level"]
+    streams = copy.system("default").fusion
+    assert [stream.features.normalize for stream in streams] == ["mean", "level"]
 
 
 def test_numbers_within_a_config_option_stay_numbers(copy):
@@ -211,8 +211,7 @@ def test_the_studies_run_on_any_corpus_with_either_front_end(copy):
 def test_pykaldi_gives_the_features_and_scores_of_kalpy(small, copy):
     copy.config["name"] = "pykaldi"
     copy.run("score", binding="pykaldi", systems=["mllr"])
-    (ark,) = copy.exp.glob("features/*/main-test.1of2.ark")
-    ours, theirs = Archive([small.exp / ark.relative_to(copy.exp)]), Archive([ark])
+    ours, theirs = small.test_features(), copy.test_features()
     assert len(ours) > 0
     for key in ours:
         np.testing.assert_allclose(theirs[key], ours[key], atol=1e-3)

@@ -5,7 +5,6 @@ from tdsv import Verifier
 from tdsv.data.prepared import read_cases
 from tdsv.evaluation.metrics import eer
 from tdsv.kaldi.aligner import ALIGN_OPTIONS, align
-from tdsv.kaldi.archives import Archive
 from tdsv.kaldi.graphs import compile_graph
 from tdsv.kaldi.kalpy_binding import Model
 
@@ -52,14 +51,12 @@ def test_pruning_of_own_alignments_hardly_moves_the_scores(an4):
     assert np.corrcoef([table["score"] for table in tables])[0, 1] > 0.995
 
 
-def test_the_aligners_beam_hardly_ever_loses_the_best_path(an4, monkeypatch):
-    plan, system = an4.system("mllr")
-    monkeypatch.chdir(an4.path)
-    archive = Archive([plan.files.features(system["features"], "main-test", "1of2")])
-    model = Model(plan.files.kaldi_model(system["aligner"]).read_bytes())
+def test_the_aligners_beam_hardly_ever_loses_the_best_path(an4):
+    archive = an4.test_features()
+    model = Model((an4.model("hmm40") / "final.mdl").read_bytes())
     exact_options = ALIGN_OPTIONS | {"beams": [1000.0], "log_sum_exp_prune": -1.0}
     same = []
-    for case in read_cases(an4.data / "main-test"):
+    for case in read_cases(an4.data / "main-test/cases.json"):
         if case.key in archive:
             graph, features = compile_graph(case.transcript), archive[case.key]
             exact, _ = model.align(graph.fst, features, exact_options)

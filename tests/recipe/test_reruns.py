@@ -1,7 +1,9 @@
 """Exactly the stages that depend on a change run again, and failures leave nothing wrong behind."""
 
+import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -10,7 +12,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from running import MLLR
+from running import MLLR, tdsv
 
 RESULTS = {"collect_scores", "metrics", "record", "write_report"}
 SCORING = RESULTS | {"score_shard"}
@@ -100,18 +102,19 @@ def test_a_changed_training_transcript_retrains_on_the_same_features(copy):
     ],
 )
 def test_each_stage_is_a_target(copy, target, rule, later):
-    rules = copy.would_run(target, name="afresh", systems=MLLR)
+    copy.afresh()
+    rules = copy.would_run(target, systems=MLLR)
     assert rule in rules and later not in rules
 
 
 def test_other_core_and_shard_counts_give_the_same_scores(small, copy):
-    copy.config["name"] = "again"
+    copy.afresh()
     copy.run("score", "--cores", "1", shards=3, systems=MLLR)
     assert_same_scores(small, copy, MLLR)
 
 
 def test_a_run_that_is_killed_again_and_again_ends_with_the_same_scores(small, copy):
-    copy.config |= {"name": "killed", "systems": MLLR}
+    copy.afresh(systems=MLLR)
     for sign in "features/*/*.ark", "log/train/*.log", "log/enroll/*.log":
         run = subprocess.Popen(
             copy.command(), cwd=copy.path, start_new_session=True, stderr=subprocess.DEVNULL
@@ -142,7 +145,7 @@ def test_a_run_that_cannot_write_says_so_and_is_finished_by_the_next(small, copy
 
 
 def test_two_runs_at_once_take_turns(small, copy):
-    copy.config |= {"name": "twice", "systems": ["mllr"]}
+    copy.afresh(systems=["mllr"])
     command = copy.command("score")
     runs = [
         subprocess.Popen(command, cwd=copy.path, stderr=subprocess.PIPE, text=True) for _ in "12"
@@ -161,3 +164,38 @@ def test_a_failure_in_kaldi_reaches_the_terminal_with_its_log(copy):
     (line, *_) = (line for line in failed.stderr.splitlines() if line.startswith("tdsv: error"))
     assert "<TransitionModel>" in line and "log: exp/mine/log/align/" in line
     assert failed.returncode and "Traceback" not in failed.stderr
+
+
+def test_another_experiment_on_the_same_data_trains_and_scores_nothing(small, copy):
+    copy.config["name"] = "second"
+    assert set(copy.run()) == RESULTS | {"lang", "verifier", "all"}
+    assert_same_scores(small, copy, [*MLLR, "default"])
+    assert (copy.model("hmm6") / "final.mdl").exists()
+
+
+def test_two_experiments_that_share_files_can_be_started_at_once(small, copy):
+    copy.afresh(systems=["mllr"])
+    command = copy.command("score")
+    runs = [
+        subprocess.Popen([*command, "--config", f"name={name}"], cwd=copy.path) for name in "ab"
+    ]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert len(list(copy.path.glob("exp/*/log/train/*.log"))) == 1
+    for copy.config["name"] in "ab":
+        assert_same_scores(small, copy, ["mllr"])
+
+
+def test_clean_removes_what_no_experiment_uses_and_nothing_else(copy):
+    def clean(*options):
+        return json.loads(tdsv("clean", "--json", *options, cwd=copy.path).stdout)["folders"]
+
+    copy.run("score", name="second", systems=["mllr"])
+    copy.config["systems"] = ["default"]
+    copy.run()
+    clean()
+    assert not copy.would_run() and not copy.would_run("score", name="second", systems=["mllr"])
+    (model,) = copy.path.glob("exp/shared/models/hmm6-*")
+    shutil.rmtree(copy.path / "exp/second")
+    assert str(model.relative_to(copy.path)) in clean("--dry-run") and model.exists()
+    clean()
+    assert not model.exists() and not copy.would_run()

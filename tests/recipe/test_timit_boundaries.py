@@ -3,16 +3,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from running import prepare
+from tdsv.config.acoustic import Mfcc
 from tdsv.corpora.timit import read_phones
 from tdsv.data.audio import load
 from tdsv.data.inputs import Inputs
+from tdsv.data.lexicon import CMU_PHONES
 from tdsv.data.prepared import read_cases, read_recordings
 from tdsv.kaldi import kalpy_binding
 from tdsv.kaldi.aligner import align
-from tdsv.kaldi.features import compute_features
+from tdsv.kaldi.features import Sound
 from tdsv.kaldi.graphs import compile_graph
 from tdsv.kaldi.training import train_hmm
-from tdsv.recipe.plan import Plan
 
 
 @pytest.mark.parametrize("rate", [8000, 16000])
@@ -20,15 +22,14 @@ def test_models_trained_on_timit_find_its_phone_boundaries(corpora, tmp_path, mo
     """With -s, this prints the share that docs/results.md gives."""
     monkeypatch.chdir(tmp_path)
     corpus = {"kind": "kaldi", "train": {"kind": "timit", "path": str(corpora / "timit-sample")}}
-    plan = Plan({"name": "timit", "corpus": corpus, "sample_rate": rate})
-    assert plan.summary.sets["train"]["utterances"] == 128
-    recordings = read_recordings(plan.files.data / "train")
-    cases = read_cases(plan.files.data / "train")
-    settings = plan.resolve(["mllr"])["mllr"]["features"]
+    summary = prepare({"corpus": corpus, "sample_rate": rate}, tmp_path)
+    assert summary.sets["train"]["utterances"] == 128
+    recordings = read_recordings(tmp_path / "train/audio.json")
+    cases = read_cases(tmp_path / "train/cases.json")
     audio = [recordings[case.utterance].audio for case in cases]
-    features = [compute_features(kalpy_binding, load(a, rate), rate, [settings])[0] for a in audio]
+    features = [Sound(load(a, rate), rate, kalpy_binding).features(Mfcc()) for a in audio]
     utterances = [(frames, case.transcript) for frames, case in zip(features, cases, strict=True)]
-    model = kalpy_binding.Model(train_hmm(kalpy_binding, utterances, 4, 2))
+    model = kalpy_binding.Model(train_hmm(kalpy_binding, utterances, len(CMU_PHONES), 4, 2))
 
     errors_s = []
     for source, (frames, transcript) in zip(audio, utterances, strict=True):

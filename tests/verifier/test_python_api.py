@@ -183,8 +183,8 @@ def test_another_newer_or_damaged_bundle_is_refused(ann, bundle, tmp_path):
     (other / "bundle.json").write_text(json.dumps(manifest | {"models": "different"}))
     with pytest.raises(InputError, match="another bundle.*enrol again"):
         Verifier(other, store).verify("ann", *ann.genuine)
-    (other / "stream0.npz").write_bytes(b"")
-    with pytest.raises(InputError, match="stream0.npz is missing or damaged"):
+    (other / "streams0/base.npz").write_bytes(b"")
+    with pytest.raises(InputError, match="streams0/base.npz is missing or damaged"):
         Verifier(other, store)
     (other / "bundle.json").write_text(json.dumps(manifest | {"format": 99}))
     with pytest.raises(InputError, match="upgrade tdsv"):

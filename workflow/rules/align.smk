@@ -1,28 +1,33 @@
 rule align:
     """Target: the alignments of the cohort, enrolment and test speech."""
     input:
-        stage_target(speech, "cohort", "enroll", "test"),
+        lambda w: [
+            path
+            for system, name in archived_sets("cohort", "enroll", "test")
+            for path in feature_files(system.features, name) + alignment_files(system.aligner, name)
+        ],
 
 
 rule force_align:
     """Align a shard with its transcripts and prompts, by Kaldi."""
     input:
-        lambda w: prepared(w.set, "cases.json"),
-        lambda w: speech(part(w), w.set, w.shard),
-        files.kaldi_model("{part}"),
-        binding_environment,
+        cases=lambda w: prepared(w.set, "cases.json"),
+        features=lambda w: feature_files(spec(w).features, w.set, w.shard)[0],
+        model=lambda w: model_dir(spec(w)) / "final.mdl",
+        pykaldi=PYKALDI,
     output:
-        transition_ids=files.alignments("{part}", "{set}", "{shard}"),
-        word_lengths=files.word_lengths("{part}", "{set}", "{shard}"),
+        transition_ids=SHARED / "alignments/{key}/{set}.{shard}.ark",
+        scp=SHARED / "alignments/{key}/{set}.{shard}.scp",
+        word_lengths=SHARED / "alignments/{key}/{set}.{shard}.words.ark",
+        skipped=SHARED / "alignments/{key}/{set}.{shard}.skipped",
     log:
-        files.log("align/{part}.{set}.{shard}"),
+        LOG / "align/{key}.{set}.{shard}.log",
     params:
-        stage="acoustic.align",
-        code=code_digest("kaldi"),
-        job=lambda w: plan.job(part=part(w), set_name=w.set, shard=w.shard, kaldi=True),
+        call=lambda w: call("force_align", set_name=w.set, beam=spec(w).align_beam),
+        paths=paths,
     threads: 1
     resources:
-        mem_mb=500,
+        mem_mb=memory_mb(500),
         runtime=20,
     conda:
         ENVIRONMENT

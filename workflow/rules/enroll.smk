@@ -1,26 +1,28 @@
 rule enroll:
     """Target: the speaker and cohort models."""
     input:
-        stage_target(speaker_shards, "cohort", "enroll"),
+        lambda w: [f for each in archived_sets("cohort", "enroll") for f in speaker_files(*each)],
+        lambda w: fusion_voices(".npy"),
 
 
 rule adapt:
     """Adapt the base model to each speaker of a shard of models."""
     input:
-        lambda w: prepared(w.set, "models"),
-        lambda w: speech(part(w), w.set),
-        lambda w: files.base(base_part(part(w))),
+        models=lambda w: prepared(w.set, "models"),
+        audio=lambda w: prepared(w.set, "audio.json"),
+        features=lambda w: feature_files(spec(w).features, w.set),
+        alignments=lambda w: alignment_files(spec(w).aligner, w.set),
+        base=lambda w: base_file(spec(w)),
     output:
-        files.speakers("{part}", "{set}", "{shard}"),
+        speakers=SHARED / "speakers/{key}/{set}.{shard}.npy",
     log:
-        files.log("enroll/{part}.{set}.{shard}"),
+        LOG / "enroll/{key}.{set}.{shard}.log",
     params:
-        stage="enrollment.enroll",
-        code=code_digest("speaker"),
-        job=lambda w: plan.job(w.set, part=part(w), set_name=w.set, shard=w.shard),
+        call=lambda w: call("adapt", method=spec(w).adaptation, shard=w.shard),
+        paths=paths,
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=memory_mb(1000),
         runtime=20,
     conda:
         ENVIRONMENT
@@ -31,18 +33,30 @@ rule adapt:
 rule adapt_extra_cohort:
     """Cohort models beyond the list: warped copies of its speakers, and training speakers."""
     input:
-        extra_cohort_inputs,
+        models=lambda w: prepared("cohort", "models"),
+        audio=lambda w: prepared("cohort", "audio.json"),
+        features=lambda w: feature_files(spec(w).features, "cohort"),
+        warped_features=lambda w: warped_feature_files(spec(w)),
+        alignments=lambda w: alignment_files(spec(w).aligner, "cohort"),
+        training_audio=lambda w: prepared("train", "audio.json"),
+        training_features=lambda w: feature_files(spec(w).features, "train"),
+        training_alignments=lambda w: alignment_files(spec(w).aligner, "train"),
+        base=lambda w: base_file(spec(w)),
     output:
-        files.extra_cohort("{part}"),
+        speakers=SHARED / "speakers/{key}/extra-cohort.npy",
     log:
-        files.log("enroll/{part}.extra-cohort"),
+        LOG / "enroll/{key}.extra-cohort.log",
     params:
-        stage="enrollment.enroll_extra_cohort",
-        code=code_digest("speaker"),
-        job=lambda w: plan.job("cohort", "train", part=part(w)),
+        call=lambda w: call(
+            "adapt_extra_cohort",
+            method=spec(w).adaptation,
+            warps=spec(w).normalization.get("warps", []),
+            training_speakers=spec(w).normalization.get("training_speakers", 0),
+        ),
+        paths=paths,
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=memory_mb(1000),
         runtime=20,
     conda:
         ENVIRONMENT
@@ -53,20 +67,22 @@ rule adapt_extra_cohort:
 rule pool:
     """Pooled model A or B of the registered speakers."""
     input:
-        lambda w: prepared(f"{w.protocol}-enroll", "models"),
-        lambda w: speech(part(w)["initial"], f"{w.protocol}-enroll"),
-        lambda w: files.base(part(w)["initial"]),
+        models=lambda w: prepared(f"{w.protocol}-enroll", "models"),
+        audio=lambda w: prepared(f"{w.protocol}-enroll", "audio.json"),
+        features=lambda w: feature_files(spec(w).features, f"{w.protocol}-enroll"),
+        initial=lambda w: initial_pooled_file(spec(w)),
     output:
-        files.pooled("{part}", "{protocol}"),
+        pooled=SHARED / "speakers/{key}/{protocol}.npz",
     log:
-        files.log("enroll/{part}.{protocol}"),
+        LOG / "enroll/{key}.{protocol}.log",
     params:
-        stage="enrollment.pool",
-        code=code_digest("speaker"),
-        job=lambda w: plan.job(f"{w.protocol}-enroll", part=part(w), protocol=w.protocol),
+        call=lambda w: call(
+            "pool", method=spec(w).normalization.kind, utterances=spec(w).adaptation.utterances
+        ),
+        paths=paths,
     threads: 1
     resources:
-        mem_mb=memory_mb("{protocol}-enroll", 150),
+        mem_mb=memory_for_speech("{protocol}-enroll", 150),
         runtime=30,
     conda:
         ENVIRONMENT

@@ -1,32 +1,36 @@
 rule features:
     """Target: the features of every set."""
     input:
-        stage_target(feature_shards, "train", "cohort", "enroll", "test"),
+        lambda w: [
+            path
+            for system, name in archived_sets("train", "cohort", "enroll", "test")
+            for path in feature_files(system.features, name)
+        ],
 
 
 rule compute_features:
     """MFCC by Kaldi, or LPC cepstra, for a shard of utterances."""
     input:
-        lambda w: prepared(w.set, "audio.json"),
-        binding_environment,
+        audio=lambda w: prepared(w.set, "audio.json"),
+        pykaldi=PYKALDI,
     output:
-        ark=files.features("{part}", "{set}", "{shard}"),
-        scp=files.features("{part}", "{set}", "{shard}").with_suffix(".scp"),
+        features=SHARED / "features/{key}/{set}.{shard}.ark",
+        scp=SHARED / "features/{key}/{set}.{shard}.scp",
+        skipped=SHARED / "features/{key}/{set}.{shard}.skipped",
     log:
-        files.log("features/{part}.{set}.{shard}"),
+        LOG / "features/{key}.{set}.{shard}.log",
     params:
-        stage="acoustic.features",
-        code=code_digest("kaldi"),
-        job=lambda w: plan.job(
-            part=part(w),
+        call=lambda w: call(
+            "compute_features",
+            front_end=spec(w),
+            sample_rate=CONFIG.sample_rate,
             set_name=w.set,
             shard=w.shard,
-            sample_rate=plan.config["sample_rate"],
-            kaldi=True,
         ),
+        paths=paths,
     threads: 1
     resources:
-        mem_mb=500,
+        mem_mb=memory_mb(500),
         runtime=20,
     conda:
         ENVIRONMENT
@@ -37,14 +41,14 @@ rule compute_features:
 rule pykaldi_environment:
     """pykaldi needs Python 3.7, and so an environment of its own."""
     input:
+        create=ancient(RECIPE_ROOT / "workflow/envs/create.sh"),
         specification=RECIPE_ROOT / "workflow/envs/pykaldi.yaml",
     output:
-        touch(f"{PYKALDI_PREFIX}.ready"),
+        ready=touch(PYKALDI_READY),
     log:
-        f"{PYKALDI_PREFIX}.log",
+        PYKALDI_READY.parent.with_suffix(".log"),
     params:
-        create=str(RECIPE_ROOT / "workflow/envs/create.sh"),
-        prefix=lambda w, output: output[0].removesuffix(".ready"),
+        prefix=subpath(output.ready, parent=True),
     localrule: True
     threads: 1
     resources:
@@ -53,4 +57,4 @@ rule pykaldi_environment:
     conda:
         ENVIRONMENT
     shell:
-        "bash {params.create:q} {input.specification:q} {params.prefix:q} 2>&1 | tee {log:q}"
+        "bash {input.create:q} {input.specification:q} {params.prefix:q} 2>&1 | tee {log:q}"

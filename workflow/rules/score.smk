@@ -1,53 +1,26 @@
 rule score:
     """Target: the score tables."""
     input:
-        lambda w: score_tables(""),
-
-
-rule calibrate:
-    """Fit a fusion's log-likelihood ratios and thresholds on trials among cohort speakers."""
-    input:
-        calibration_inputs,
-        binding_environment,
-    output:
-        files.calibration("{part}"),
-    log:
-        files.log("score/{part}.calibration"),
-    params:
-        stage="calibrate.calibrate",
-        code=code_digest("scoring"),
-        job=lambda w: plan.job("cohort", part=part(w), kaldi=True),
-    threads: 1
-    resources:
-        mem_mb=models_memory_mb,
-        runtime=20,
-    conda:
-        ENVIRONMENT
-    shell:
-        STAGE
+        lambda w: of_each_system("scores/{}.tsv", ""),
 
 
 rule score_shard:
-    """Score a shard of test utterances, for all systems that share their likelihoods."""
+    """Score a shard of test utterances, by a fusion or by systems that share their likelihoods."""
     input:
-        scoring_inputs,
+        unpack(lambda w: scoring_inputs(spec(w), w.protocol, w.shard)),
+        audio=lambda w: prepared(f"{w.protocol}-test", "audio.json"),
+        cases=lambda w: prepared(f"{w.protocol}-test", "cases.json"),
+        claims=lambda w: prepared(f"{w.protocol}-test", "claims.json"),
     output:
-        files.scored("{part}", "{protocol}", "{shard}"),
+        scores=SHARED / "scoring/{key}/{protocol}.{shard}.npz",
     log:
-        files.log("score/{part}.{protocol}.{shard}"),
+        LOG / "score/{key}.{protocol}.{shard}.log",
     params:
-        stage="trials.score",
-        code=code_digest("scoring"),
-        job=lambda w: plan.job(
-            f"{w.protocol}-enroll",
-            "cohort",
-            part=part(w),
-            protocol=w.protocol,
-            shard=w.shard,
-        ),
+        call=lambda w: scoring_call(spec(w), w.shard),
+        paths=paths,
     threads: 1
     resources:
-        mem_mb=models_memory_mb,
+        mem_mb=memory_for_models,
         runtime=60,
     conda:
         ENVIRONMENT
@@ -58,26 +31,27 @@ rule score_shard:
 rule collect_scores:
     """One system's table, with a row for every trial."""
     input:
-        lambda w: trials_of(study_of(w)),
-        scored_shards,
+        trials=lambda w: test_file(w, "trials.tsv"),
+        claims=lambda w: test_file(w, "claims.json"),
+        phone_set=lambda w: prepared("lang", "phones.txt"),
+        shards=lambda w: scored_shards(compared(w), w.system),
+        calibration=lambda w: [calibration_file(compared_system(w))] if is_fused(w) else [],
     output:
-        f"{files.exp}{{within}}/scores/{{system}}.tsv",
+        scores=f"{EXP}{{within}}/scores/{{system}}.tsv",
+        threshold=f"{EXP}{{within}}/scores/{{system}}.json",
+        phones=f"{EXP}{{within}}/phones/{{system}}.tsv",
     log:
-        files.log("collect{within}/{system}"),
+        f"{LOG}/collect{{within}}/{{system}}.log",
     params:
-        stage="tables.collect",
-        code=code_digest("scoring"),
-        job=lambda w: plan.job(
-            f"{compared(w).protocol}-test",
-            part=compared(w).scoring[w.system],
-            protocol=compared(w).protocol,
+        call=lambda w: call(
+            "collect_scores",
             name=w.system,
-            system=compared(w).systems[w.system],
-            study=study_of(w),
+            false_accept_percent=CONFIG.false_accept_percent if is_fused(w) else None,
         ),
+        paths=paths,
     threads: 1
     resources:
-        mem_mb=trials_memory_mb,
+        mem_mb=memory_for_trials,
         runtime=10,
     conda:
         ENVIRONMENT

@@ -1,24 +1,26 @@
 rule train:
     """Target: the speaker-independent models."""
     input:
-        lambda w: [files.base(base_part(s)) for s, _ in sets_in_use("train")],
+        lambda w: [base_file(system) for system, _ in archived_sets("train")],
 
 
 rule lang:
-    """A lang directory for the experiment's words, for use with Kaldi's own programs."""
+    """The experiment's words and phones, for use with Kaldi's own programs."""
     input:
-        lambda w: [file for name in set_names() for file in prepared(name, "cases.json")],
+        cases=lambda w: [f for name in experiment().sets if (f := prepared(name, "cases.json"))],
+        phones=lambda w: prepared("lang", "phones.txt"),
     output:
-        [files.data / "lang" / name for name in ("L.fst", "words.txt", "phones.txt", "topo")],
+        fst=DATA / "lang/L.fst",
+        words=DATA / "lang/words.txt",
+        topology=DATA / "lang/topo",
     log:
-        files.log("lang"),
+        LOG / "lang.log",
     params:
-        stage="acoustic.lang",
-        code=code_digest("kaldi"),
-        job=lambda w: plan.job(set_names=set_names()),
+        call=lambda w: call("lang"),
+        paths=paths,
     threads: 1
     resources:
-        mem_mb=500,
+        mem_mb=memory_mb(500),
         runtime=10,
     conda:
         ENVIRONMENT
@@ -29,23 +31,27 @@ rule lang:
 rule train_base:
     """Phone HMMs, or a model of one state, trained by Kaldi."""
     input:
-        lambda w: prepared("train", "cases.json"),
-        lambda w: speech(part(w), "train"),
-        binding_environment,
+        audio=lambda w: prepared("train", "audio.json"),
+        cases=lambda w: prepared("train", "cases.json"),
+        phone_set=lambda w: prepared("lang", "phones.txt"),
+        features=lambda w: feature_files(spec(w).model.features, "train"),
+        alignments=lambda w: alignment_files(spec(w).aligner, "train"),
+        pykaldi=PYKALDI,
     output:
-        model=files.kaldi_model("{part}"),
-        arrays=files.base("{part}"),
+        model=SHARED / "models/{key}/final.mdl",
+        tree=SHARED / "models/{key}/tree",
+        phones=SHARED / "models/{key}/phones.txt",
+        arrays=SHARED / "models/{key}/base.npz",
     wildcard_constraints:
-        part=r"(hmm|gmm)[^/]+",
+        key=r"(hmm|gmm)[^/]+",
     log:
-        files.log("train/{part}"),
+        LOG / "train/{key}.log",
     params:
-        stage="acoustic.train",
-        code=code_digest("kaldi"),
-        job=lambda w: plan.job("train", part=part(w), kaldi=True),
+        call=lambda w: call("train_base", base=spec(w).model.base),
+        paths=paths,
     threads: training_threads
     resources:
-        mem_mb=memory_mb("train", 250),
+        mem_mb=memory_for_speech("train", 250),
         runtime=60,
     conda:
         ENVIRONMENT
@@ -56,21 +62,24 @@ rule train_base:
 rule tie_mixtures:
     """Tied-mixture phone HMMs over the Gaussians of a one-state model."""
     input:
-        lambda w: files.base(gmm_part(part(w)["features"], part(w)["base"]["gaussians"])),
-        lambda w: speech(part(w), "train"),
+        audio=lambda w: prepared("train", "audio.json"),
+        cases=lambda w: prepared("train", "cases.json"),
+        features=lambda w: feature_files(spec(w).model.features, "train"),
+        alignments=lambda w: alignment_files(spec(w).aligner, "train"),
+        codebook=lambda w: model_dir(codebook_of(spec(w).model)) / "base.npz",
+        aligner=lambda w: model_dir(spec(w).aligner) / "base.npz",
     output:
-        arrays=files.base("{part}"),
+        arrays=SHARED / "models/{key}/base.npz",
     wildcard_constraints:
-        part=r"tied[^/]+",
+        key=r"tied[^/]+",
     log:
-        files.log("train/{part}"),
+        LOG / "train/{key}.log",
     params:
-        stage="acoustic.tie_mixtures",
-        code=code_digest("speaker"),
-        job=lambda w: plan.job("train", part=part(w)),
+        call=lambda w: call("tie_mixtures", base=spec(w).model.base),
+        paths=paths,
     threads: 1
     resources:
-        mem_mb=memory_mb("train", 150),
+        mem_mb=memory_for_speech("train", 150),
         runtime=30,
     conda:
         ENVIRONMENT

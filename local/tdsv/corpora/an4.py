@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from tdsv.config.corpus import An4
 from tdsv.corpora.fetch import fetch
 from tdsv.corpora.protocols import fold_models, two_folds
 from tdsv.corpora.request import Request
@@ -19,8 +20,8 @@ COHORT = (
 TRANSCRIPTION = re.compile(r"(?:<s>)?(.*?)(?:</s>)?\s*\(((\w+)-([fm]\w+)-\w+)\)")
 
 
-def prepare_an4(request: Request) -> Corpus:
-    root = fetch(request.corpora / "an4", URL, COMMIT)
+def prepare_an4(request: Request[An4]) -> Corpus:
+    root = fetch(request.corpora / "an4", URL, COMMIT, request.dry_run)
     utterances = _read_part(root, "train", request.inputs)
     utterances |= _read_part(root, "test", request.inputs)
     cohort = spoken_by(utterances, COHORT)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from tdsv.config.corpus import DataDirectory, SpeechoceanAdults
+from tdsv.config.experiment import Config
 from tdsv.corpora import an4, demo, kaldi, speechocean762, timit, yoho
 from tdsv.corpora.protocols import registered
 from tdsv.corpora.request import Request
@@ -14,6 +15,11 @@ from tdsv.data.inputs import Inputs
 
 Reader = Callable[[Request], Corpus]
 
+
+def _read_directory(request: Request[DataDirectory]) -> Corpus:
+    return Corpus(train=read_datadir(Path(request.options.path).expanduser(), request.inputs))
+
+
 EXPERIMENTS: dict[str, Reader] = {
     "an4": an4.prepare_an4,
     "demo": demo.prepare_demo,
@@ -22,22 +28,22 @@ EXPERIMENTS: dict[str, Reader] = {
     "yoho": yoho.prepare_yoho,
 }
 TRAINING: dict[str, Reader] = {
+    "kaldi": _read_directory,
     "speechocean762": speechocean762.read_training,
     "timit": timit.prepare_timit,
 }
 # Corpora with too few speakers of their own to train on.
-BORROWED_TRAINING = {"an4": [{"kind": "speechocean762"}], "yoho": [{"kind": "speechocean762"}]}
+BORROWED_TRAINING = {"an4": [SpeechoceanAdults()], "yoho": [SpeechoceanAdults()]}
 
 
-def read_corpus(config: dict[str, Any], directory: Path, inputs: Inputs) -> Corpus:
-    options = config["corpus"]
-    corpora = Path(config.get("corpora") or "corpora").expanduser().absolute()
-    request = Request(options, config.get("seed", 0), corpora, directory, inputs)
-    corpus = EXPERIMENTS[options["kind"]](request)
+def read_corpus(config: Config, directory: Path, inputs: Inputs, dry_run: bool) -> Corpus:
+    options, corpora = config.corpus, Path(config.corpora).expanduser().absolute()
+    request = Request(options, config.seed, corpora, directory, inputs, dry_run)
+    corpus = EXPERIMENTS[options.kind](request)
 
-    items = options.get("train", BORROWED_TRAINING.get(options["kind"], []))
-    parts = [_training(item, request) for item in (items if isinstance(items, list) else [items])]
-    own = [] if "train" in options else [corpus.train]
+    items = options.train or BORROWED_TRAINING.get(options.kind, [])
+    parts = [TRAINING[item.kind](request.about(item)) for item in items]
+    own = [] if options.train else [corpus.train]
     protocols = dict(corpus.protocols)
     if "main" in protocols and (half := registered(protocols["main"], corpus.evaluation)).trials:
         protocols["registered"] = half
@@ -47,9 +53,3 @@ def read_corpus(config: dict[str, Any], directory: Path, inputs: Inputs) -> Corp
         protocols=protocols,
         lexicons=tuple(dict.fromkeys(path for c in (corpus, *parts) for path in c.lexicons)),
     )
-
-
-def _training(item: str | dict[str, Any], request: Request) -> Corpus:
-    if isinstance(item, dict):
-        return TRAINING[item["kind"]](replace(request, options=item))
-    return Corpus(train=read_datadir(Path(item).expanduser(), request.inputs))

@@ -12,7 +12,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from tdsv.corpora.request import Request
+from tdsv.config.corpus import Demo, Yoho
+from tdsv.corpora.request import CorpusAbsent, Request
 from tdsv.corpora.yoho import prepare_yoho
 from tdsv.data.corpus import Corpus
 from tdsv.data.datadir import format_table, read_datadir
@@ -20,11 +21,11 @@ from tdsv.data.text import words
 from tdsv.errors import InputError
 from tdsv.files import write_text
 
+# The settings on which the audio depends.
 SIZES = {
-    **{"train_speakers": 20, "train_phrases": 20, "speakers": 24},
-    **{"enroll_sessions": 4, "enroll_phrases": 6, "verify_sessions": 5, "verify_phrases": 4},
+    *("train_speakers", "train_phrases", "speakers"),
+    *("enroll_sessions", "enroll_phrases", "verify_sessions", "verify_phrases"),
 }
-PROTOCOL = {"cohort_speakers": 10, "impostor_utterances": 10}
 VERSION = 2  # raise it when the same settings come to give other audio
 # The synthesizer keeps state between phrases, so batches must not depend on the number of cores.
 BATCH_SPEAKERS = 6
@@ -43,14 +44,14 @@ NOTE = "The speech is synthetic: these results show that the recipe runs, not ho
 Speaker = dict[str, Any]  # name, gender, and sessions: each a list of [file, text]
 
 
-def prepare_demo(request: Request) -> Corpus:
-    sizes = {key: request.options.get(key, default) for key, default in SIZES.items()}
-    options = PROTOCOL | request.options
-    if sizes["speakers"] < options["cohort_speakers"] + 2:
+def prepare_demo(request: Request[Demo]) -> Corpus:
+    options = request.options
+    if options.speakers < options.cohort_speakers + 2:
         raise InputError("the demo needs at least 2 more `speakers` than `cohort_speakers`")
     root = request.directory / "corpus"
-    _generate(root, sizes, request)
-    corpus = prepare_yoho(replace(request, options=options | {"path": root}))
+    _generate(root, options.model_dump(include=SIZES), request)
+    as_yoho = Yoho(path=str(root), **options.model_dump(exclude={"kind", *SIZES}))
+    corpus = prepare_yoho(request.about(as_yoho))
     train = read_datadir(root / "train", request.inputs)
     return replace(corpus, train=train, synthetic=True, notes=(NOTE, *corpus.notes))
 
@@ -79,6 +80,8 @@ def _generate(root: Path, sizes: dict[str, int], request: Request) -> None:
     if not importlib.util.find_spec("parselmouth"):
         raise InputError("the demo's voices need Praat: pip install praat-parselmouth")
 
+    if request.dry_run:
+        raise CorpusAbsent(f"synthesize the demo's speech in {root}")
     print(f"Synthesizing {len(files) - len(tables):,} utterances in {root}", file=sys.stderr)
     partial, old = root.with_name(".corpus.partial"), root.with_name(".corpus.old")
     for leftover in (partial, old):

@@ -7,13 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tdsv.corpora.request import CorpusAbsent
 from tdsv.errors import InputError
 
 
-def fetch(folder: Path, url: str, commit: str) -> Path:
+def fetch(folder: Path, url: str, commit: str, dry_run: bool = False) -> Path:
     """Make sure that `folder` is there. It appears whole or not at all."""
     if folder.is_dir() and any(folder.iterdir()):
         return folder
+    if dry_run:
+        raise CorpusAbsent(f"fetch {folder.name} into {folder}")
     advice = f"Put a copy of it in {folder}, or name the folder that holds one with `corpora`."
     if not shutil.which("git"):
         raise InputError(f"{folder.name} must be fetched from {url}, but git is missing. {advice}")

@@ -2,19 +2,17 @@
 
 from pathlib import Path
 
+from tdsv.config.corpus import KaldiCorpus
 from tdsv.corpora.request import Request
 from tdsv.data.corpus import Corpus, Models, Protocol
 from tdsv.data.datadir import read_datadir
 from tdsv.data.lists import read_models, read_trial_list
 
 
-def prepare_kaldi(request: Request) -> Corpus:
+def prepare_kaldi(request: Request[KaldiCorpus]) -> Corpus:
     inputs = request.inputs
-    paths = {
-        key: Path(request.options[key]).expanduser()
-        for key in ("eval", "cohort", "enroll", "trials")
-        if key in request.options
-    }
+    named = request.options.model_dump(include={"eval", "cohort", "enroll", "trials"})
+    paths = {key: Path(path).expanduser() for key, path in named.items() if path is not None}
     utterances = read_datadir(paths["eval"], inputs) if "eval" in paths else {}
     if not utterances:  # every row of every list would only repeat that problem
         for key, path in paths.items():

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise, zip_longest
 from random import Random
-from typing import Any
 
+from tdsv.config.corpus import BuiltInCorpus
 from tdsv.data.checks import model_speakers
 from tdsv.data.corpus import (
     NONTARGET,
@@ -41,7 +41,7 @@ def fold_models(utterances: Utterances) -> Models:
     )
 
 
-def two_folds(utterances: Utterances, rng: Random, options: Mapping[str, Any]) -> Protocol:
+def two_folds(utterances: Utterances, rng: Random, options: BuiltInCorpus) -> Protocol:
     """Each model meets every utterance that enrols no model of its fold."""
     models = fold_models(utterances)
     speakers = model_speakers(models, utterances)
@@ -58,7 +58,7 @@ def two_folds(utterances: Utterances, rng: Random, options: Mapping[str, Any]) -
 
 
 def wrong_text_trials(
-    trials: list[Trial], utterances: Utterances, rng: Random, options: Mapping[str, Any]
+    trials: list[Trial], utterances: Utterances, rng: Random, options: BuiltInCorpus
 ) -> list[Trial]:
     """Each target trial again with another prompt; by option, with near misses too."""
     phrases = {name: tuple(words(utterance.text)) for name, utterance in utterances.items()}
@@ -70,13 +70,13 @@ def wrong_text_trials(
     prompts = [
         (trial, _other_phrase(phrases[trial.utterance], by_length, rng)) for trial in targets
     ]
-    if options.get("one_word_trials"):
+    if options.one_word_trials:
         followers = _followers(distinct)
         prompts += [
             (trial, _replace_word(phrases[trial.utterance], taken, followers, rng))
             for trial, taken in prompts
         ]
-    if options.get("slip_trials"):
+    if options.slip_trials:
         taken = set(prompts)
         prompts += [pair for pair in _slip_prompts(targets, phrases, rng) if pair not in taken]
     return [trial._replace(label=WRONG_TEXT, prompt=" ".join(p)) for trial, p in prompts if p]

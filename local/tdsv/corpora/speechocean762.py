@@ -3,6 +3,7 @@
 from dataclasses import replace
 from random import Random
 
+from tdsv.config.corpus import Speechocean
 from tdsv.corpora.fetch import fetch
 from tdsv.corpora.protocols import fold_models, two_folds
 from tdsv.corpora.request import Request
@@ -16,7 +17,7 @@ EVALUATION_SHARE, COHORT_SHARE = 32 / 67, 15 / 67
 
 
 def read_training(request: Request) -> Corpus:
-    root = fetch(request.corpora / "speechocean762", URL, COMMIT)
+    root = fetch(request.corpora / "speechocean762", URL, COMMIT, request.dry_run)
     ages, adults = root / "train/spk2age", []
     for speaker, (line, age) in request.inputs.table(ages).items():
         if not age.isdecimal():
@@ -27,7 +28,7 @@ def read_training(request: Request) -> Corpus:
     return Corpus(train=utterances, lexicons=(root / "resource/lexicon.txt",))
 
 
-def prepare_speechocean762(request: Request) -> Corpus:
+def prepare_speechocean762(request: Request[Speechocean]) -> Corpus:
     adults = read_training(request)
     evaluation, cohort, background = _split(adults.train, request.generator("speakers"))
     main = two_folds(

@@ -5,11 +5,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from tdsv.config.corpus import Timit
 from tdsv.corpora.request import Request
 from tdsv.data.corpus import Corpus, Utterance
 from tdsv.data.inputs import Inputs
+from tdsv.data.lexicon import CMU_PHONES
 from tdsv.data.source import Audio
-from tdsv.data.transcript import PHONES, SILENCE, Transcript, Word
+from tdsv.data.transcript import SILENCE, Transcript, Word
 
 LABEL_RATE = 16000
 MAX_DEPTH = 3  # of TRAIN below the given folder, as in data/TIMIT/TRAIN
@@ -21,7 +23,7 @@ RELEASES = {
     **{"pcl": ("p",), "tcl": ("t", "ch"), "kcl": ("k",)},
 }
 PHONES_OF = {
-    **{phone.lower(): phone for phone in PHONES[1:]},
+    **{phone.lower(): phone for phone in CMU_PHONES[1:]},
     **{closure: releases[0].upper() for closure, releases in RELEASES.items()},
     **{"ax": "AH", "ax-h": "AH", "ix": "IH", "axr": "ER", "ux": "UW"},
     **{"hv": "HH", "nx": "N", "dx": "D", "h#": "SIL", "pau": "SIL"},
@@ -31,13 +33,13 @@ PHONES_OF = {
 
 
 class Segment(NamedTuple):
-    phone: int  # an index into PHONES
+    phone: int  # an index into CMU_PHONES
     start_s: float
     end_s: float
 
 
-def prepare_timit(request: Request) -> Corpus:
-    inputs, root = request.inputs, Path(request.options["path"]).expanduser().absolute()
+def prepare_timit(request: Request[Timit]) -> Corpus:
+    inputs, root = request.inputs, Path(request.options.path).expanduser().absolute()
     utterances = {}
     for folder in _speaker_folders(root, inputs):
         speaker = _speaker(folder)
@@ -71,7 +73,7 @@ def read_phones(path: Path, inputs: Inputs) -> list[Segment]:
         for position, phone in enumerate(phones):
             step_s = (end_s - start_s) / len(phones)
             begin_s = start_s + position * step_s
-            segments.append(Segment(PHONES.index(phone), begin_s, begin_s + step_s))
+            segments.append(Segment(CMU_PHONES.index(phone), begin_s, begin_s + step_s))
     return segments
 
 
@@ -79,7 +81,7 @@ def _transcript(segments: list[Segment]) -> Transcript:
     """One pseudo-word for each stretch between pauses, the only places where silence may fall."""
     runs = groupby((segment.phone for segment in segments), key=lambda phone: phone == SILENCE)
     stretches = [tuple(run) for is_pause, run in runs if not is_pause]
-    return tuple(((Word("-".join(PHONES[p] for p in run), (run,)),),) for run in stretches)
+    return tuple(((Word("-".join(CMU_PHONES[p] for p in run), (run,)),),) for run in stretches)
 
 
 def _utterance(folder: Path, sentence: str, files: dict[str, Path], inputs: Inputs) -> Utterance:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
+from tdsv.config.corpus import Yoho
 from tdsv.corpora.protocols import ENROLMENT_UTTERANCES, wrong_text_trials
 from tdsv.corpora.request import Request
 from tdsv.data.corpus import (
@@ -23,18 +24,17 @@ from tdsv.data.inputs import Inputs
 from tdsv.data.source import Audio
 from tdsv.data.text import words
 
-COHORT_SPEAKERS = 20
 AUDIO_SUFFIXES = (".wav", ".sph", ".flac")
 PHRASE = re.compile(r"([0-9]{2})[-_]([0-9]{2})[-_]([0-9]{2})")
 
 Sessions = dict[str, list[list[str]]]  # each speaker's sessions, each a list of utterance ids
 
 
-def prepare_yoho(request: Request) -> Corpus:
+def prepare_yoho(request: Request[Yoho]) -> Corpus:
     options, inputs = request.options, request.inputs
-    root = Path(options["path"]).expanduser().absolute()
-    if "spk2gender" in options:
-        genders = read_genders(Path(options["spk2gender"]).expanduser(), inputs)
+    root = Path(options.path).expanduser().absolute()
+    if options.spk2gender is not None:
+        genders = read_genders(Path(options.spk2gender).expanduser(), inputs)
     else:
         genders = read_genders(root / "spk2gender", inputs, optional=True)
     enrolled, enrolment = _read_part(root, "enroll", request)
@@ -51,7 +51,7 @@ def prepare_yoho(request: Request) -> Corpus:
         for name, u in (enrolled | tested).items()
     }
 
-    size = options.get("cohort_speakers", COHORT_SPEAKERS)
+    size = options.cohort_speakers
     if len(speakers) < size + 2:
         problem = f"{len(speakers)} speakers leave fewer than 2 beside a cohort of {size}"
         inputs.report(root, 0, f"{problem}: lower `cohort_speakers`")
@@ -60,7 +60,7 @@ def prepare_yoho(request: Request) -> Corpus:
     others = [speaker for speaker in speakers if speaker not in cohort]
 
     tests = {speaker: sum(verification[speaker], []) for speaker in speakers}
-    trials = _trials(tests, options.get("impostor_utterances", 1), request.generator("impostors"))
+    trials = _trials(tests, options.impostor_utterances, request.generator("impostors"))
     kept = [t for t in trials if not {t.model, utterances[t.utterance].speaker} & cohort]
     kept += wrong_text_trials(
         kept,
@@ -114,7 +114,7 @@ def _draw_cohort(
 
 def _read_part(root: Path, part: str, request: Request) -> tuple[Utterances, Sessions]:
     inputs, key = request.inputs, f"{part}_folder"
-    top = _find(root, request.options.get(key, part), inputs)
+    top = _find(root, getattr(request.options, key), inputs)
     utterances: Utterances = {}
     sessions: Sessions = {}
     for folder in inputs.children(top):

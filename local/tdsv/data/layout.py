@@ -19,23 +19,22 @@ from tdsv.data.prepared import (
     format_cases,
     format_claims,
     format_recordings,
+    format_symbols,
 )
 from tdsv.data.summary import Summary
 from tdsv.data.text import edit_distance, slip_between
-
-Files = dict[str, str]  # content by relative path
 
 
 @dataclass(frozen=True)
 class _Set:
     pool: Utterances  # holds the utterances of the cases, and maybe more
     cases: list[Case]
-    files: Files  # beyond those that every set has
+    files: dict[str, str]  # beyond those that every set has
     counts: dict[str, Any]
 
 
-def lay_out(corpus: Corpus, contents: Contents, lexicon: Lexicon, inputs: Inputs) -> Files:
-    """Every prepared file. Raises all problems found so far, with those of the texts."""
+def lay_out(corpus: Corpus, contents: Contents, lexicon: Lexicon, inputs: Inputs) -> dict[str, str]:
+    """Every prepared file by its path. Raises all problems so far, with those of the texts."""
     resolver, pool = Resolver(lexicon, inputs), corpus.evaluation
 
     def enrolment(models: Models) -> _Set:
@@ -57,7 +56,8 @@ def lay_out(corpus: Corpus, contents: Contents, lexicon: Lexicon, inputs: Inputs
     for name, protocol in corpus.protocols.items():
         sets[f"{name}-enroll"] = enrolments[name]
         sets[f"{name}-test"] = _test_set(protocol, pool, tests[name], resolver)
-    files = {"lang/lexicon.txt": str(lexicon)} | _as_user_data(corpus)
+    files = {"lang/lexicon.txt": str(lexicon), "lang/phones.txt": format_symbols(lexicon.phones)}
+    files |= _as_user_data(corpus)
     digest = hashlib.sha256(files["lang/lexicon.txt"].encode())
     counts: dict[str, dict[str, Any]] = {}
     for name, one in sets.items():
@@ -122,7 +122,7 @@ def _test_set(
     return _Set(pool, list(cases.values()), files, {"trials": dict(sorted(labels.items()))})
 
 
-def _as_user_data(corpus: Corpus) -> Files:
+def _as_user_data(corpus: Corpus) -> dict[str, str]:
     """The main protocol as input for `kind: kaldi`, for users to copy and vary."""
     used = {name: corpus.evaluation[name] for name in corpus.used()}
     files = {f"eval/{name}": text for name, text in format_datadir(used).items() if used}

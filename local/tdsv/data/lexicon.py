@@ -8,12 +8,17 @@ from pathlib import Path
 
 from tdsv.data.inputs import Inputs
 from tdsv.data.text import EDGE_PUNCTUATION, Token, fold, tokens
-from tdsv.data.transcript import PHONES, SILENCE, Transcript, Word
+from tdsv.data.transcript import SILENCE, Transcript, Word
 from tdsv.errors import InputError
 
 MAX_WORDS = 1000
 MAX_CHARACTERS = 100 * MAX_WORDS
-PHONE_INDEX = {phone: index for index, phone in enumerate(PHONES) if index != SILENCE}
+# Silence, then CMUdict's 39 phones.
+CMU_PHONES = (
+    *("SIL", "AA", "AE", "AH", "AO", "AW", "AY", "B", "CH", "D", "DH", "EH", "ER", "EY"),
+    *("F", "G", "HH", "IH", "IY", "JH", "K", "L", "M", "N", "NG", "OW", "OY", "P", "R"),
+    *("S", "SH", "T", "TH", "UH", "UW", "V", "W", "Y", "Z", "ZH"),
+)
 VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 HOW_TO_ADD = (
     'Correct the spelling, or add a line "WORD P H O N E S" for each (CMUdict\'s phones, as in '
@@ -25,22 +30,23 @@ Entries = dict[str, list[str]]  # a word's pronunciations, each as phones with s
 
 
 class Lexicon:
-    def __init__(self, table: bytes) -> None:
+    def __init__(self, table: bytes, phones: Sequence[str]) -> None:
         """`table` has a line "WORD P H O N E S" per pronunciation, sorted by word."""
-        self._table = table
+        self._table, self.phones = table, phones
+        self._phone_index = {phone: index for index, phone in enumerate(phones)}
         self.word = lru_cache(maxsize=1 << 16)(self._search)
 
     @classmethod
     def gather(cls, extra: Sequence[Path], fallback: Sequence[Path], inputs: Inputs) -> "Lexicon":
         """CMUdict, with `extra` added to it, and `fallback` only for the words still missing."""
-        entries = _read_entries(fallback, inputs) | _cmudict()
-        for word, own in _read_entries(extra, inputs).items():
+        entries = _read_entries(fallback, CMU_PHONES, inputs) | _cmudict()
+        for word, own in _read_entries(extra, CMU_PHONES, inputs).items():
             entries[word] = own + _cmudict().get(word, [])
         lines = (f"{w} {phones}\n" for w in sorted(entries) for phones in dict.fromkeys(entries[w]))
-        return cls("".join(lines).encode())
+        return cls("".join(lines).encode(), CMU_PHONES)
 
     @classmethod
-    def open(cls, path: Path) -> "Lexicon":
+    def open(cls, path: Path, phones: Sequence[str]) -> "Lexicon":
         """Open a file that holds a lexicon's `str`."""
         try:
             table = Path(path).read_bytes()
@@ -48,7 +54,7 @@ class Lexicon:
             raise InputError(f"{path} cannot be read: {error.strerror}") from None
         if not table.endswith(b"\n"):
             raise InputError(f"{path} is truncated: copy it again")
-        return cls(table)
+        return cls(table, phones)
 
     def __str__(self) -> str:
         return self._table.decode()
@@ -95,7 +101,7 @@ class Lexicon:
                 high = start
         while table.startswith(key + b" ", low):
             end = table.index(b"\n", low)
-            yield tuple(PHONE_INDEX[phone] for phone in table[low:end].decode().split()[1:])
+            yield tuple(self._phone_index[phone] for phone in table[low:end].decode().split()[1:])
             low = end + 1
 
 
@@ -123,8 +129,9 @@ def _has_known_parts(word: str, entries: Entries) -> bool:
     return len(parts) > 1 and all(part in entries for part in parts if part)
 
 
-def _read_entries(paths: Sequence[Path], inputs: Inputs) -> Entries:
+def _read_entries(paths: Sequence[Path], phone_set: Sequence[str], inputs: Inputs) -> Entries:
     entries: Entries = {}
+    spoken = phone_set[SILENCE + 1 :]
     for path in map(Path, paths):
         for number, line in inputs.lines(path):
             fields = fold(line).partition(" #")[0].split()
@@ -134,12 +141,12 @@ def _read_entries(paths: Sequence[Path], inputs: Inputs) -> Entries:
             phones = [field.rstrip("012") or field for field in fields[1:]]
             if not word or not phones:
                 inputs.report(path, number, 'expected "WORD P H O N E S", with spaces between')
-            elif wrong := [phone for phone in phones if phone not in PHONE_INDEX]:
+            elif wrong := [phone for phone in phones if phone not in spoken]:
                 inputs.report(
                     path,
                     number,
                     f"{word} has phones that CMUdict lacks ({' '.join(wrong)}): "
-                    f"use {' '.join(PHONE_INDEX)}",
+                    f"use {' '.join(spoken)}",
                 )
             else:
                 entries.setdefault(word, []).append(" ".join(phones))

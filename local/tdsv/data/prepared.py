@@ -1,17 +1,12 @@
 """The files of a prepared set that the recipe's rules depend on: their formats and readers."""
 
-import csv
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tdsv.data.source import Audio
 from tdsv.data.transcript import Transcript, Word
-
-if TYPE_CHECKING:
-    import pandas
 
 TRIAL_COLUMNS = (
     *("model", "utterance", "label", "case", "prompt", "model_speaker", "speaker"),
@@ -44,8 +39,8 @@ def format_recordings(recordings: Mapping[str, Recording]) -> str:
     return json.dumps(rows, sort_keys=True)
 
 
-def read_recordings(set_dir: Path) -> dict[str, Recording]:
-    rows = json.loads(Path(set_dir, "audio.json").read_bytes())
+def read_recordings(path: Path) -> dict[str, Recording]:
+    rows = json.loads(path.read_bytes())
     return {name: Recording(Audio(*row[:4]), *row[4:]) for name, row in rows.items()}
 
 
@@ -65,8 +60,8 @@ def format_cases(cases: Iterable[Case]) -> str:
     return json.dumps(stored, separators=(",", ":"))
 
 
-def read_cases(set_dir: Path) -> list[Case]:
-    stored = json.loads(Path(set_dir, "cases.json").read_bytes())
+def read_cases(path: Path) -> list[Case]:
+    stored = json.loads(path.read_bytes())
     words = [Word(spelling, tuple(map(tuple, phones))) for spelling, phones in stored["words"]]
     transcripts: list[Transcript | None] = [None]
     transcripts += [
@@ -76,9 +71,27 @@ def read_cases(set_dir: Path) -> list[Case]:
     return [Case(key, utterance, transcripts[i]) for key, utterance, i in stored["cases"]]
 
 
-def read_models(set_dir: Path) -> dict[str, tuple[str, ...]]:
-    rows = map(str.split, Path(set_dir, "models").read_text(encoding="utf-8").splitlines())
+def read_models(path: Path) -> dict[str, tuple[str, ...]]:
+    rows = map(str.split, path.read_text(encoding="utf-8").splitlines())
     return {model: tuple(utterances) for model, *utterances in rows}
+
+
+def format_symbols(symbols: Iterable[str]) -> str:
+    """A Kaldi symbol table, such as phones.txt, which numbers them from 1."""
+    return "".join(f"{symbol} {number}\n" for number, symbol in enumerate(["<eps>", *symbols]))
+
+
+def read_symbols(path: Path) -> tuple[str, ...]:
+    return tuple(path.read_text(encoding="utf-8").split()[2::2])
+
+
+def cohort_in_training(
+    cohort: Mapping[str, Recording], training: Mapping[str, Recording]
+) -> dict[str, str]:
+    """For each training speaker who is in the cohort, by id or by audio, that cohort speaker."""
+    known = {key: r.speaker for r in cohort.values() for key in (r.speaker, r.digest)}
+    heard = ((r.speaker, key) for r in training.values() for key in (r.speaker, r.digest))
+    return {speaker: known[key] for speaker, key in heard if key in known}
 
 
 def format_claims(claims: Mapping[str, Iterable[str]]) -> str:
@@ -90,20 +103,7 @@ def format_claims(claims: Mapping[str, Iterable[str]]) -> str:
     return json.dumps({"groups": list(groups), "cases": cases}, separators=(",", ":"))
 
 
-def read_claims(set_dir: Path) -> dict[str, list[str]]:
+def read_claims(path: Path) -> dict[str, list[str]]:
     """For each case, the models that it is tried against. Both are sorted."""
-    stored = json.loads(Path(set_dir, "claims.json").read_bytes())
+    stored = json.loads(path.read_bytes())
     return {key: list(stored["groups"][group]) for key, group in stored["cases"].items()}
-
-
-def read_trials(set_dir: Path) -> "pandas.DataFrame":
-    """The trials in the user's order. `words_changed` is an integer; all else is text."""
-    import pandas
-
-    return pandas.read_csv(
-        Path(set_dir, "trials.tsv"),
-        sep="\t",
-        quoting=csv.QUOTE_NONE,
-        na_filter=False,
-        dtype=dict.fromkeys(TRIAL_COLUMNS, str) | {"words_changed": int},
-    )

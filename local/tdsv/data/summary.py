@@ -20,8 +20,8 @@ class Summary:
     digest: str  # of the content of all inputs, wherever they are stored
 
     @classmethod
-    def read(cls, directory: Path) -> "Summary":
-        return cls(**json.loads(Path(directory, "summary.json").read_bytes()))
+    def read(cls, path: Path) -> "Summary":
+        return cls(**json.loads(path.read_bytes()))
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=1) + "\n"

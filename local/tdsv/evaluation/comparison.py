@@ -1,6 +1,7 @@
-"""A comparison directory: several systems' scores on one trial table, and their metrics."""
+"""Several systems' scores on one trial table, and their metrics."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,20 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tdsv.data.tsv import read_tsv
 from tdsv.errors import InputError
 from tdsv.evaluation.conditions import Condition, conditions
 from tdsv.evaluation.metrics import Curve, error_curve
 from tdsv.evaluation.tables import Rate
-
-_TEXT_COLUMNS = (
-    *("system", "other", "condition", "significant"),
-    *("phone", "label", "set", "utterance", "reason", "normalization"),
-)
-
-
-def read_tsv(path: Path) -> pd.DataFrame:
-    """One of the recipe's own small tables. Names such as `007` and `NA` stay text."""
-    return pd.read_csv(path, sep="\t", converters=dict.fromkeys(_TEXT_COLUMNS, str))
 
 
 def read_json(path: Path) -> Any:
@@ -37,32 +29,54 @@ class System:
     scores: np.ndarray
     status: pd.Series
     threshold: float | None
+    file: Path
 
     @property
     def calibrated(self) -> bool:
-        return "fusion" in self.settings
+        return self.threshold is not None
 
     @cached_property
     def failed(self) -> np.ndarray:
         return (self.status != "ok").to_numpy()
 
 
+def read_systems(
+    settings: Path, scores: Sequence[Path], thresholds: Sequence[Path]
+) -> dict[str, System]:
+    """In display order, as `settings` lists them; the first is the baseline."""
+    systems = {}
+    for (name, own), path, extras in zip(
+        read_json(settings).items(), scores, thresholds, strict=True
+    ):
+        table = read_tsv(path, ["score", "status"])
+        status, threshold = table["status"].astype("category"), read_json(extras)["threshold"]
+        systems[name] = System(own, table["score"].to_numpy(float), status, threshold, path)
+    return systems
+
+
 @dataclass(frozen=True)
 class Comparison:
-    directory: Path
-    trials: pd.DataFrame
+    """The metrics' files are read when first needed."""
 
-    @cached_property
-    def systems(self) -> dict[str, System]:
-        """In display order; the first is the baseline."""
-        listed = read_json(self.directory / "systems.json")
-        return {name: self._read_system(name, settings) for name, settings in listed.items()}
+    trials: pd.DataFrame
+    systems: dict[str, System]
+    metrics_file: Path
+    differences_file: Path
+    cost_file: Path | None = None
+
+    def __post_init__(self) -> None:
+        for system in self.systems.values():
+            if len(system.scores) != len(self.trials) or not np.isfinite(system.scores).all():
+                raise InputError(
+                    f"{system.file}: expected a finite score for each of {len(self.trials)} "
+                    "trials. Delete the file and run again."
+                )
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, dict[str, Any]]]:
         """metrics.tsv by condition, system and column, without its empty cells."""
         nested: dict[str, dict[str, dict[str, Any]]] = {}
-        for row in read_tsv(self.directory / "metrics.tsv").to_dict("records"):
+        for row in read_tsv(self.metrics_file).to_dict("records"):
             filled = {column: value for column, value in row.items() if pd.notna(value)}
             nested.setdefault(row["condition"], {})[row["system"]] = filled
         return nested
@@ -71,7 +85,7 @@ class Comparison:
     def differences(self) -> dict[tuple[str, str, str | None], Rate]:
         """differences.tsv by condition, system and other system, with each pair both ways."""
         pairs = {}
-        for row in read_tsv(self.directory / "differences.tsv").itertuples():
+        for row in read_tsv(self.differences_file).itertuples():
             verdicts = ["not significant"] * 2
             if row.significant == "true":
                 verdicts = ["worse", "better"] if row.low > 0 else ["better", "worse"]
@@ -102,16 +116,3 @@ class Comparison:
     def difference(self, condition: str, system: str, other: str | None) -> Rate:
         """One system's EER minus another's, in points, and whether that is significant."""
         return self.differences.get((condition, system, other), Rate())
-
-    def _read_system(self, name: str, settings: dict[str, Any]) -> System:
-        path, extras = (self.directory / "scores" / f"{name}.{end}" for end in ("tsv", "json"))
-        types = {"score": float, "status": "category"}
-        table = pd.read_csv(path, sep="\t", usecols=list(types), dtype=types)
-        if len(table) != len(self.trials) or not np.isfinite(table["score"]).all():
-            raise InputError(
-                f"{path}: expected a finite score for each of {len(self.trials)} trials. "
-                "Delete the file and run again."
-            )
-        has_threshold = "fusion" in settings and extras.exists()
-        threshold = read_json(extras)["threshold"] if has_threshold else None
-        return System(settings, table["score"].to_numpy(), table["status"], threshold)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tdsv.evaluation import metrics, plots
-from tdsv.evaluation.comparison import Comparison, read_tsv
+from tdsv.evaluation.comparison import Comparison
 from tdsv.evaluation.tables import Cell, Plot, Rate, Section, Table
 
 WORST = 10
@@ -42,12 +42,9 @@ def distributions(comparison: Comparison, thresholds: dict[str, float]) -> Itera
         yield Section("Score distributions", plots=[plot])
 
 
-def phones(comparison: Comparison) -> Iterator[Section]:
-    by_system = {}
-    for name in comparison.systems:
-        path = comparison.directory / "phones" / f"{name}.tsv"
-        if path.exists() and (values := _d_primes(read_tsv(path))):
-            by_system[name] = values
+def phones(tables: dict[str, pd.DataFrame]) -> Iterator[Section]:
+    found = {name: _d_primes(table) for name, table in tables.items() if len(table)}
+    by_system = {name: values for name, values in found.items() if values}
     if not by_system:
         return
     order = pd.DataFrame(by_system).mean(axis=1).sort_values(ascending=False, kind="stable").index
@@ -127,9 +124,8 @@ def _trial(trials: pd.DataFrame, at: int) -> dict[str, Cell]:
     return {key.capitalize(): trials[key].iat[at] for key in ("model", "utterance", "prompt")}
 
 
-def failures(comparison: Comparison) -> Section:
+def failures(comparison: Comparison, left_out: pd.DataFrame) -> Section:
     """What was left out of training and enrolment, and the trials that have no real score."""
-    left_out = read_tsv(comparison.directory / "left_out.tsv")
     counts: list[dict[str, Cell]] = []
     cases = []
     for name, system in comparison.systems.items():

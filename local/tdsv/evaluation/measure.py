@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tdsv.data.tsv import write_tsv
 from tdsv.evaluation import bootstrap, metrics
 from tdsv.evaluation.comparison import Comparison
 from tdsv.evaluation.conditions import conditions
-from tdsv.files import write_text
 
 METRIC_COLUMNS = (
     *("system", "condition", "targets", "nontargets", "failed"),
@@ -49,9 +49,9 @@ def improvement(baseline: float, rate: float) -> float | None:
 
 
 def write_metrics(comparison: Comparison, seed: int) -> None:
-    for name, table in zip(("metrics", "differences"), compare(comparison, seed), strict=True):
-        text = table.to_csv(sep="\t", index=False, float_format="{:z.4f}".format)
-        write_text(comparison.directory / f"{name}.tsv", text)
+    paths = comparison.metrics_file, comparison.differences_file
+    for path, table in zip(paths, compare(comparison, seed), strict=True):
+        write_tsv(path, table, float_format="{:z.4f}".format)
 
 
 def compare(comparison: Comparison, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
+from tdsv.data.tsv import read_tsv
 from tdsv.errors import InputError
-from tdsv.evaluation.comparison import read_tsv
 from tdsv.evaluation.metrics import Curve, crossing
 from tdsv.evaluation.tables import Rate
 from tdsv.files import atomic

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+from tdsv.data.tsv import read_tsv
 from tdsv.evaluation import plots, published
-from tdsv.evaluation.comparison import Comparison, read_tsv
+from tdsv.evaluation.comparison import Comparison
 from tdsv.evaluation.grids import (
     Settings,
     Systems,
@@ -79,7 +80,7 @@ def pooled(comparison: Comparison) -> Section:
             label: curves[name] for label, name in family.methods.items()
         }
     drawn.append(Plot("det", "DET curves; a dot marks the EER.", plots.det(panels)))
-    if (costs := comparison.directory / "cost.tsv").exists():
+    if costs := comparison.cost_file:
         tables.append(_costs(costs))
         drawn.append(
             Plot("cost", "The sum grows with the speakers; A and B do not.", plots.cost(costs))

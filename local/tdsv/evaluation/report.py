@@ -3,33 +3,46 @@
 import base64
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import pandas as pd
 
-from tdsv.evaluation import bootstrap, diagnostics, plots, studies
-from tdsv.evaluation.comparison import Comparison, read_json
+from tdsv.evaluation import bootstrap, diagnostics, plots
+from tdsv.evaluation.comparison import Comparison
 from tdsv.evaluation.conditions import MEANINGS
 from tdsv.evaluation.summary import NO_RATES
 from tdsv.evaluation.tables import Cell, Plot, Rate, Section, Table
 from tdsv.files import write_text
 
 
-def write_report(comparison: Comparison, data_dir: Path) -> None:
-    """Write report.html and det.svg, and every table and figure of the page into report/."""
-    directory = comparison.directory
-    provenance = read_json(directory / "provenance.json")
-    data = read_json(data_dir / "summary.json")
+@dataclass(frozen=True)
+class RunRecords:
+    """What the report shows beside the scores."""
+
+    provenance: dict[str, Any]
+    data: dict[str, Any]  # the summary of the prepared data
+    left_out: pd.DataFrame
+    phones: dict[str, pd.DataFrame]  # by system
+    studies: list[dict[str, Any]]  # each one's section
+
+
+def write_page(
+    comparison: Comparison, records: RunRecords, page: Path, det_file: Path, figures: Path
+) -> None:
+    """Write the page and its DET plot, and each of its tables and figures into `figures`."""
+    provenance, data = records.provenance, records.data
     condition = next(iter(comparison.metrics), None)
     curves = comparison.curves(condition) if condition else {}
     thresholds = {name: diagnostics.eer_threshold(curve) for name, curve in curves.items()}
     det = plots.det(plots.split_panels(curves))
 
     results: list[Section] = []
-    details = list(diagnostics.phones(comparison))
+    details = list(diagnostics.phones(records.phones))
     headline = NO_RATES
     if condition:
         rows = comparison.metrics[condition]
@@ -43,22 +56,25 @@ def write_report(comparison: Comparison, data_dir: Path) -> None:
         ]
         details.append(diagnostics.worst(comparison, condition, best, thresholds[best]))
     results += diagnostics.distributions(comparison, thresholds)
-    details += [diagnostics.failures(comparison), _provenance(comparison, provenance, data)]
+    details += [
+        diagnostics.failures(comparison, records.left_out),
+        _provenance(comparison, provenance, data),
+    ]
 
-    written = set().union(*(each.write_files(directory / "report") for each in results + details))
-    for path in set((directory / "report").iterdir()) - written:
+    written = set().union(*(each.write_files(figures) for each in results + details))
+    for path in set(figures.iterdir()) - written:
         if path.suffix in (".tsv", ".svg"):
             path.unlink()  # of an earlier run, whose systems or failures were others
-    write_text(directory / "det.svg", det)
-    page = _template().render(
-        name=provenance["config"].get("name", directory.name),
+    write_text(det_file, det)
+    html = _template().render(
+        name=provenance["config"]["name"],
         synthetic=data["synthetic"],
         notes=data.get("notes", []),
         headline=headline,
         scope=_scope(comparison, provenance["config"]),
         sections=[
             *(each.shown() for each in results),
-            *_finished_studies(directory),
+            *(each | {"title": f"Study: {each['title']}"} for each in records.studies),
             *(each.shown() for each in details),
         ],
         settings={
@@ -66,7 +82,7 @@ def write_report(comparison: Comparison, data_dir: Path) -> None:
             "Resolved systems": {name: each.settings for name, each in comparison.systems.items()},
         },
     )
-    write_text(directory / "report.html", page)
+    write_text(page, html)
 
 
 def _template() -> jinja2.Template:
@@ -77,14 +93,6 @@ def _template() -> jinja2.Template:
     environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
     environment.filters["json"] = partial(json.dumps, indent=2, ensure_ascii=False)
     return environment.from_string(files(__package__).joinpath("report.html.j2").read_text("utf-8"))
-
-
-def _finished_studies(directory: Path) -> Iterator[dict]:
-    for study in studies.STUDIES:
-        path = directory / "studies" / study / studies.PAGE_FILE
-        if path.exists():
-            section = read_json(path)
-            yield section | {"title": f"Study: {section['title']}"}
 
 
 def _scope(comparison: Comparison, config: dict[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """The papers' studies by name, and the files that each leaves."""
 
 import json
+from pathlib import Path
 
 from tdsv.errors import InputError
 from tdsv.evaluation import plots, pooled_study, tnorm_studies
@@ -16,10 +17,11 @@ STUDIES = {
     "tnorm": tnorm_studies.tnorm,
     "pooled": pooled_study.pooled,
 }
-PAGE_FILE = "section.json"
 
 
-def write_study(study: str, comparison: Comparison) -> None:
+def write_study(
+    study: str, comparison: Comparison, markdown: Path, for_report: Path, figures: Path
+) -> None:
     """Write the study's tables, its figures, and its section of the report."""
     if study not in STUDIES:
         raise InputError(f"There is no study {study!r}. Choose from: {', '.join(STUDIES)}.")
@@ -28,6 +30,6 @@ def write_study(study: str, comparison: Comparison) -> None:
     else:
         text = "No results: this study needs trials labelled target and nontarget."
         section = Section(study, text, plots=[Plot("det", "", plots.det({}))])
-    section.write_files(comparison.directory)
-    write_text(comparison.directory / PAGE_FILE, json.dumps(section.shown()))
-    write_text(comparison.directory / "table.md", section.markdown())
+    section.write_files(figures)
+    write_text(for_report, json.dumps(section.shown()))
+    write_text(markdown, section.markdown())

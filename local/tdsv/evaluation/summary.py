@@ -1,14 +1,13 @@
-"""The table that ends a run. It ends runs with nothing to do too, so it imports nothing slow."""
+"""The table that ends a run."""
 
-import csv
 from pathlib import Path
 
 NO_RATES = "No error rates: they need trials labelled target, and nontarget or wrong-text."
 
 
-def summary(directory: Path) -> str:
-    """The first condition of `directory`/metrics.tsv, and what calibrated systems decide."""
-    rows = _read(directory / "metrics.tsv")
+def summary(metrics: Path, differences: Path) -> str:
+    """The first condition of the metrics, and what calibrated systems decide."""
+    rows = _read(metrics)
     if not rows:
         return NO_RATES
     first = rows[0]
@@ -16,7 +15,7 @@ def summary(directory: Path) -> str:
     text = {row["system"]: row["eer"] for row in rows if row["condition"] == "text"}
     significant = {
         row["system"]: "yes" if row["significant"] == "true" else "no"
-        for row in _read(directory / "differences.tsv")
+        for row in _read(differences)
         if (row["condition"], row["other"]) == (first["condition"], first["system"])
     }
     columns = {
@@ -61,8 +60,9 @@ def aligned(columns: dict[str, list[str]]) -> list[str]:
 
 
 def _read(path: Path) -> list[dict[str, str]]:
-    with open(path, encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t"))
+    from tdsv.data.tsv import read_tsv  # pandas is slow to import
+
+    return read_tsv(path).astype(str).fillna("").to_dict("records")
 
 
 def _number(text: str, decimals: int = 2) -> str:

@@ -1,8 +1,5 @@
 """Forced alignment by Kaldi's decoder."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from tdsv.kaldi.alignment import Alignment
@@ -22,15 +19,11 @@ ALIGN_OPTIONS = {
 }
 
 
-def beam_of(hmm: Mapping[str, Any]) -> float:
-    """The first beam for phone HMMs with these settings."""
-    return float(hmm["base"].get("align_beam") or BEAM)
-
-
 def align(
-    model: Model, graph: Graph, features: np.ndarray, beam: float = BEAM
+    model: Model, graph: Graph, features: np.ndarray, beam: float | None = None
 ) -> tuple[Alignment, list[str]] | None:
     """The best path and the words on it, or None when no path within the beam reaches the end."""
+    beam = beam or BEAM
     beams = beam, max(RETRY_BEAM, 2 * beam)
     path = model.align(graph.fst, features, ALIGN_OPTIONS | {"beams": beams})
     if path is None:

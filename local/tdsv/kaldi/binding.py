@@ -1,4 +1,4 @@
-"""What the project asks of a Python binding of Kaldi, and the choice between the two."""
+"""What the project asks of a Python binding of Kaldi."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
@@ -37,14 +37,3 @@ class Binding(Protocol):
     def mfcc(self, samples: np.ndarray, options: Options, warp: float) -> np.ndarray: ...
 
     def add_deltas(self, features: np.ndarray, order: int) -> np.ndarray: ...
-
-
-def open_binding(pykaldi_python: str | None = None) -> Binding:
-    """kalpy in this process, or pykaldi in the interpreter of its own environment."""
-    if pykaldi_python:
-        from tdsv.kaldi.pykaldi_client import Pykaldi
-
-        return Pykaldi(pykaldi_python)
-    from tdsv.kaldi import kalpy_binding
-
-    return kalpy_binding

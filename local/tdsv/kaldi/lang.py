@@ -1,18 +1,17 @@
-"""A Kaldi lang directory, with which Kaldi's own programs can use the recipe's models."""
+"""A lexicon FST, with which Kaldi's own programs can align by the recipe's models."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import pywrapfst
 
-from tdsv.data.transcript import PHONES, SILENCE, Transcript
-from tdsv.files import atomic, write_text
-from tdsv.kaldi.topology import topology_text
+from tdsv.data.transcript import SILENCE, Transcript
 
 
-def write_lang(directory: Path, transcripts: Iterable[Transcript]) -> None:
-    """L.fst allows what `compile_graph` does. It has no disambiguation symbols, so it serves for
-    alignment and not for decoding graphs."""
+def lexicon_fst(transcripts: Iterable[Transcript]) -> tuple[bytes, list[str]]:
+    """L.fst and its words. It allows what `compile_graph` does.
+
+    It has no disambiguation symbols, so it serves for alignment and not for decoding graphs.
+    """
     words = sorted(
         {w for text in transcripts for token in text for reading in token for w in reading}
     )
@@ -29,9 +28,4 @@ def write_lang(directory: Path, transcripts: Iterable[Transcript]) -> None:
             for i, phone in enumerate(phones):
                 label = 0 if i else spellings[word.spelling]
                 fst.add_arc(nodes[i], pywrapfst.Arc(phone + 1, label, free, nodes[i + 1]))
-    with atomic(directory / "L.fst") as file:
-        file.write(fst.arcsort("olabel").write_to_string())
-    for name, symbols in ("words.txt", spellings), ("phones.txt", PHONES):
-        rows = (f"{symbol} {number}\n" for number, symbol in enumerate(["<eps>", *symbols]))
-        write_text(directory / name, "".join(rows))
-    write_text(directory / "topo", topology_text())
+    return fst.arcsort("olabel").write_to_string(), list(spellings)

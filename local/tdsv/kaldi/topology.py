@@ -9,10 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdsv.data.transcript import PHONES
-
 STATES_PER_PHONE = 3
-STATES = STATES_PER_PHONE * len(PHONES)
 SILENCE_STATES = tuple(range(STATES_PER_PHONE))
 
 
@@ -37,7 +34,7 @@ class Parameters(NamedTuple):
     self_loops: np.ndarray  # (states,) the probability of staying
 
 
-def topology_text(states: int = STATES) -> str:
+def topology_text(states: int) -> str:
     """Kaldi's `topo`. A model of one state is a phone HMM with one phone of one state."""
     length = min(states, STATES_PER_PHONE)
     phones = " ".join(str(phone + 1) for phone in range(states // length))
@@ -51,12 +48,12 @@ def topology_text(states: int = STATES) -> str:
     )
 
 
-def tree_text() -> str:
+def tree_text(states: int) -> str:
     """Kaldi's `tree` for the context-independent phones."""
-    leaves = np.arange(STATES).reshape(-1, STATES_PER_PHONE)
+    leaves = np.arange(states).reshape(-1, min(states, STATES_PER_PHONE))
     tables = "".join(f"TE -1 {len(row)} ( CE {' CE '.join(map(str, row))} )\n" for row in leaves)
     return (
-        f"ContextDependency 1 0 ToPdf TE 0 {len(PHONES) + 1} ( NULL\n{tables}) "
+        f"ContextDependency 1 0 ToPdf TE 0 {len(leaves) + 1} ( NULL\n{tables}) "
         "EndContextDependency\n"
     )
 

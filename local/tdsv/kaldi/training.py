@@ -9,10 +9,17 @@ import numpy as np
 
 from tdsv.data.transcript import SILENCE, Transcript
 from tdsv.errors import InputError
-from tdsv.kaldi.aligner import BEAM, align
+from tdsv.kaldi.aligner import align
 from tdsv.kaldi.binding import Binding, Model
 from tdsv.kaldi.graphs import compile_graph, states_of
-from tdsv.kaldi.topology import STATES, Parameters, leave_id, model_text, state_of, stay_id
+from tdsv.kaldi.topology import (
+    STATES_PER_PHONE,
+    Parameters,
+    leave_id,
+    model_text,
+    state_of,
+    stay_id,
+)
 
 log = logging.getLogger(__name__)
 
@@ -98,9 +105,10 @@ def _grow(
 def train_hmm(
     binding: Binding,
     utterances: Sequence[tuple[np.ndarray, Transcript]],
+    phones: int,
     gaussians: int,
     threads: int,
-    beam: float = BEAM,
+    beam: float | None = None,
 ) -> bytes:
     """Phone HMMs from a flat start, as the content of a `.mdl` file."""
     features, transcripts = zip(*utterances, strict=True)
@@ -124,14 +132,14 @@ def train_hmm(
             raise InputError("No training utterance aligns: do the transcripts fit the audio?")
         return np.concatenate([features[i] for i in kept]), np.concatenate(list(kept.values()))
 
-    return _grow(binding, STATES, sizes, realign, threads)
+    return _grow(binding, STATES_PER_PHONE * phones, sizes, realign, threads)
 
 
 def train_on_alignment(
-    binding: Binding, data: AlignedFrames, gaussians: int, threads: int
+    binding: Binding, data: AlignedFrames, phones: int, gaussians: int, threads: int
 ) -> bytes:
     """Phone HMMs for one front end, on the alignment that another one gave."""
-    return _grow(binding, STATES, schedule(gaussians), lambda *_: data, threads)
+    return _grow(binding, STATES_PER_PHONE * phones, schedule(gaussians), lambda *_: data, threads)
 
 
 def train_gmm(binding: Binding, frames: np.ndarray, gaussians: int, threads: int) -> bytes:

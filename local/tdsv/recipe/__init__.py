@@ -1,1 +1,1 @@
-"""The stages that the Snakemake rules call: they read files, call the rest, write files."""
+"""What the workflow asks before any job runs: the settings, the data, and the names of files."""

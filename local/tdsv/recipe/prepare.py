@@ -5,44 +5,37 @@ no heavy import. A prepared file is rewritten only when its content changes, whi
 Snakemake comes to rerun just the stages that depend on it.
 """
 
-import fcntl
 import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from tdsv.config.experiment import Config
 from tdsv.data.inputs import Inputs, stamp
 from tdsv.data.summary import Summary
+from tdsv.digests import PACKAGE, to_json
 from tdsv.errors import InputError
-from tdsv.files import write_if_changed, write_text
-from tdsv.recipe.code import PACKAGE
+from tdsv.files import lock, write_if_changed, write_text
 
-KEYS = (
-    *("sample_rate", "seed", "lexicon", "allow_wav_commands", "skip_bad_audio"),
-    *("corpora", "corpus"),
-)
+# Prepared data depends on all other keys.
+UNUSED_KEYS = {"systems", "define", "false_accept_percent", "protocol", "binding", "shards"}
 FINGERPRINT = ".fingerprint.json"
 WRITTEN = ".written.json"
 DECODED = ".decoded.json"
 
 
-def prepare(config: dict[str, Any], directory: Path) -> Summary:
-    """Bring `directory` up to date, or raise one InputError with every problem in the inputs."""
+def prepare(config: Config, directory: Path, dry_run: bool = False) -> Summary:
+    """Bring `directory` up to date, or raise one InputError with every problem in the inputs.
+
+    A dry run raises CorpusAbsent where it would have to fetch or synthesize.
+    """
     directory = Path(directory).absolute()
-    settings = json.dumps(
-        [os.getcwd(), directory, {key: config.get(key) for key in KEYS}],
-        sort_keys=True,
-        default=str,
-    )
+    settings = to_json([os.getcwd(), directory, config.model_dump(exclude=UNUSED_KEYS)])
     if not _is_current(directory, settings):
-        directory.mkdir(parents=True, exist_ok=True)
-        with open(directory / ".lock", "w") as lock:
-            with suppress(OSError):  # some cluster file systems have no locks
-                fcntl.flock(lock, fcntl.LOCK_EX)
+        with lock(directory / ".lock"):
             if not _is_current(directory, settings):
-                _rebuild(config, directory, settings)
-    return Summary.read(directory)
+                _rebuild(config, directory, settings, dry_run)
+    return Summary.read(directory / "summary.json")
 
 
 def _is_current(directory: Path, settings: str) -> bool:
@@ -53,7 +46,7 @@ def _is_current(directory: Path, settings: str) -> bool:
     return known_settings == settings and all(stamp(path) == old for path, old in stamps.items())
 
 
-def _rebuild(config: dict[str, Any], directory: Path, settings: str) -> None:
+def _rebuild(config: Config, directory: Path, settings: str, dry_run: bool) -> None:
     from tdsv.corpora.catalog import read_corpus
     from tdsv.data.checks import check_corpus
     from tdsv.data.layout import lay_out
@@ -64,17 +57,17 @@ def _rebuild(config: dict[str, Any], directory: Path, settings: str) -> None:
     inputs = Inputs()
     for module in (*PACKAGE.glob("data/*.py"), *PACKAGE.glob("corpora/*.py")):
         inputs.watch(module)  # a new version may prepare the same inputs differently
-    corpus = read_corpus(config, directory, inputs)
-    lexicon = Lexicon.gather(config.get("lexicon") or [], corpus.lexicons, inputs)
+    corpus = read_corpus(config, directory, inputs, dry_run)
+    lexicon = Lexicon.gather(list(map(Path, config.lexicon)), corpus.lexicons, inputs)
     contents, unreadable = survey(
         [*corpus.train.values(), *(corpus.evaluation[name] for name in sorted(corpus.used()))],
-        config["sample_rate"],
-        config.get("allow_wav_commands", False),
+        config.sample_rate,
+        config.allow_wav_commands,
         directory / DECODED,
         inputs,
     )
     check_corpus(corpus, contents, inputs)
-    corpus = settle_unreadable(corpus, unreadable, config.get("skip_bad_audio", False), inputs)
+    corpus = settle_unreadable(corpus, unreadable, config.skip_bad_audio, inputs)
     files = lay_out(corpus, contents, lexicon, inputs)
     _write(files, directory, inputs)
     stamps = inputs.stamps | {str(directory / name): stamp(directory / name) for name in files}

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from tdsv.config.systems import FusedSystem, System, mixtures_of
 from tdsv.data.prepared import read_recordings
 from tdsv.data.summary import Summary
-from tdsv.recipe.parts import Part, streams
 from tdsv.scoring.normalizations import needs
 
 MIN_TNORM_MODELS = 2
@@ -15,24 +15,24 @@ MIN_CALIBRATION_SPEAKERS = 4
 
 def _enrolled_in_training(data: Path, protocol: str) -> list[str]:
     """By audio: ids are unique only within a data directory."""
-    heard = {recording.digest for recording in read_recordings(data / "train").values()}
-    enrolled = read_recordings(data / f"{protocol}-enroll")
+    heard = {recording.digest for recording in read_recordings(data / "train/audio.json").values()}
+    enrolled = read_recordings(data / f"{protocol}-enroll/audio.json")
     return [f"{name} of speaker {r.speaker}" for name, r in enrolled.items() if r.digest in heard]
 
 
-def _unmet(system: Part, protocol: str, summary: Summary, data: Path) -> Iterator[str]:
+def _unmet(system: System, protocol: str, summary: Summary, data: Path) -> Iterator[str]:
     enroll, test, cohort = (
         summary.sets.get(name, {}) for name in (f"{protocol}-enroll", f"{protocol}-test", "cohort")
     )
-    if "fusion" in system and summary.cohort_speakers < MIN_CALIBRATION_SPEAKERS:
+    if isinstance(system, FusedSystem) and summary.cohort_speakers < MIN_CALIBRATION_SPEAKERS:
         yield (
             f"a `corpus.cohort` of at least {MIN_CALIBRATION_SPEAKERS} speakers to calibrate on, "
             f"not {summary.cohort_speakers}; 20 or more is better"
         )
-    elif "fusion" in system and cohort["utterances"] == summary.cohort_speakers:
+    elif isinstance(system, FusedSystem) and cohort["utterances"] == summary.cohort_speakers:
         yield "cohort speakers with more than one utterance each, to calibrate on"
-    for stream in streams(system):
-        settings = stream["normalization"]
+    for stream in mixtures_of(system):
+        settings = stream.normalization
         if needs(stream) == "cohort":
             if cohort.get("models", 0) < MIN_TNORM_MODELS:
                 yield f"a `corpus.cohort` of at least {MIN_TNORM_MODELS} models for T-Norm"
@@ -55,12 +55,14 @@ def _unmet(system: Part, protocol: str, summary: Summary, data: Path) -> Iterato
         if not settings.get("include_claimed", True) and enroll.get("models") == 1:
             yield "at least two enrolled models, since it leaves out the claimed one"
         used = [enroll, test, cohort] if needs(stream) == "cohort" else [enroll, test]
-        if stream["aligner"] and (missing := sum(s.get("untranscribed", 0) for s in used)):
+        if (stream.aligner or isinstance(system, FusedSystem)) and (
+            missing := sum(s.get("untranscribed", 0) for s in used)
+        ):
             yield f"a transcript or prompt for every utterance, but {missing} have none in `text`"
 
 
 def unmet_requirements(
-    systems: Mapping[str, Part], protocol: str, summary: Summary, data: Path
+    systems: Mapping[str, System], protocol: str, summary: Summary, data: Path
 ) -> list[str]:
     if not summary.protocols and "default" not in systems:
         return [

@@ -53,6 +53,9 @@ def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -
     Labels are softened as in Platt's method, so that a cohort which is told apart without error
     does not give infinite ratios.
     """
+    from scipy.optimize import minimize  # slow to import, and the verifier fits nothing
+    from scipy.special import expit
+
     shortest_s, longest_s = np.quantile(speech_s, [0.02, 0.98]).tolist()
     mean, deviation = measures.mean(0), measures.std(0) + 1e-6
     rows = _design((measures - mean) / deviation, np.clip(speech_s, shortest_s, longest_s))
@@ -60,12 +63,15 @@ def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -
     doubt = 1 / (class_size + 2)
     labels, share = np.where(is_true, 1 - doubt, doubt), 0.5 / class_size
     penalty = np.diag([*[VOICE_RIDGE] * len(mean), OFFSET_RIDGE, OFFSET_RIDGE])
-    weights = np.zeros(rows.shape[1])
-    for _ in range(50):  # Newton's method
-        posterior = 0.5 + 0.5 * np.tanh(rows @ weights / 2)
-        gradient = rows.T @ (share * (posterior - labels)) + penalty @ weights
-        hessian = (rows.T * (share * posterior * (1 - posterior))) @ rows + penalty
-        weights -= np.linalg.solve(hessian, gradient)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        ratios = rows @ weights
+        entropy = share @ (np.logaddexp(0, ratios) - labels * ratios)
+        gradient = rows.T @ (share * (expit(ratios) - labels)) + penalty @ weights
+        return entropy + weights @ penalty @ weights / 2, gradient
+
+    start, tolerance = np.zeros(rows.shape[1]), {"gtol": 1e-10}
+    weights = minimize(loss, start, jac=True, method="BFGS", options=tolerance).x
     slopes = weights[:-2] / deviation
     unscaled = np.append(slopes, [weights[-2] - slopes @ mean, weights[-1]])
     return Ratio(unscaled.tolist(), shortest_s, longest_s)

@@ -1,23 +1,26 @@
 """The calibrated system: several streams judge the voice, and with the aligner the words.
 
-Experiments and `tdsv verify` both score through `Fusion.judge`.
+Experiments, calibration and `tdsv verify` all hear, enrol and score through `Fusion`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from tdsv.config.acoustic import AcousticModel, FrontEnd
+from tdsv.config.systems import MixtureSystem
 from tdsv.data.lexicon import Lexicon
 from tdsv.data.transcript import Transcript
-from tdsv.kaldi.alignment import Alignment
-from tdsv.kaldi.features import frame_shift_s
+from tdsv.kaldi.aligner import align
+from tdsv.kaldi.binding import Binding, Model
+from tdsv.kaldi.features import Sound, frame_shift_s
+from tdsv.kaldi.graphs import compile_graph
 from tdsv.scoring.calibration import Calibration, combine
 from tdsv.scoring.fit import Fit, measure_fit
-from tdsv.scoring.normalizations import normalize
-from tdsv.scoring.rivals import Place, places, rival_words
-from tdsv.scoring.scorer import Attempt, Batch, Scorer
+from tdsv.scoring.rivals import rival_words, spellings
+from tdsv.scoring.stream import Heard, Question, Stream
 from tdsv.scoring.tnorm import by_phone
 from tdsv.scoring.words import Tolerance, WordCheck, check_words
 from tdsv.speaker.likelihood import all_state_loglikes
@@ -29,23 +32,36 @@ PLAUSIBLE_PERCENT = 2.0
 
 
 @dataclass(frozen=True)
-class Heard:
-    """An aligned utterance."""
+class Aligner:
+    """Speaker-independent phone HMMs, as Kaldi has them and as arrays."""
 
-    aligner_features: np.ndarray
-    stream_features: Sequence[np.ndarray]
-    alignment: Alignment
-    transcript: Transcript
+    settings: AcousticModel
+    phones: Sequence[str]
+    kaldi: Model
+    mixtures: Mixtures
+    self_loops: np.ndarray
 
-    @cached_property
-    def places(self) -> list[Place]:
-        return places(self.transcript, self.alignment)
+    @property
+    def shift_s(self) -> float:
+        return frame_shift_s(self.settings.features)
 
-    def adapted_loglikes(self, models: Sequence[Mixtures]) -> list[np.ndarray]:
-        """(frames, states) for a speaker's model in each stream."""
-        return [
-            all_state_loglikes(*pair) for pair in zip(models, self.stream_features, strict=True)
-        ]
+    def hear(self, sound: Sound, transcript: Transcript) -> Heard | None:
+        """None if the text does not align."""
+        features, beam = sound.features(self.settings.features), self.settings.align_beam
+        path = align(self.kaldi, compile_graph(transcript), features, beam)
+        return Heard(sound, transcript, *path) if path else None
+
+    def loglikes(self, sound: Sound) -> np.ndarray:
+        """(frames, states)"""
+        return all_state_loglikes(self.mixtures, sound.features(self.settings.features))
+
+
+@dataclass(frozen=True)
+class Voice:
+    """What a fusion keeps of a speaker."""
+
+    records: tuple[Any, ...]  # for each stream, its `Record`
+    vocabulary: tuple[str, ...]  # the words that were enrolled
 
 
 @dataclass(frozen=True)
@@ -63,75 +79,93 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Fusion:
-    aligner: Mixtures
-    streams: Sequence[Scorer]
+    aligner: Aligner
+    streams: Sequence[Stream]
     lexicon: Lexicon
+    sample_rate: int
+    binding: Binding
 
     @property
-    def shift_s(self) -> float:
-        return frame_shift_s(self.streams[0].settings["features"])
+    def front_ends(self) -> list[FrontEnd]:
+        """Those of the streams that have one, then the aligner's."""
+        systems = (s.settings for s in self.streams if isinstance(s.settings, MixtureSystem))
+        return [*(system.features for system in systems), self.aligner.settings.features]
 
-    def loglikes(self, heard: Heard) -> np.ndarray:
-        """The aligner's, (frames, states)."""
-        return all_state_loglikes(self.aligner, heard.aligner_features)
+    def listen(self, samples: np.ndarray) -> Sound | None:
+        """None for silence."""
+        sound = Sound(samples, self.sample_rate, self.binding)
+        return None if any(map(sound.is_silent, self.front_ends)) else sound
+
+    def enroll(self, utterances: Sequence[Heard], earlier: Voice | None = None) -> Voice:
+        streams = zip(self.streams, self._records(earlier), strict=True)
+        words = spellings(heard.transcript for heard in utterances)
+        return Voice(
+            tuple(stream.enroll(utterances, record) for stream, record in streams),
+            tuple(sorted({*words, *(earlier.vocabulary if earlier else ())})),
+        )
+
+    def voice_terms(
+        self, questions: Sequence[Question], voices: Mapping[str, Voice]
+    ) -> Iterator[np.ndarray]:
+        """For each question (streams, claims, phones), which add up to each stream's scores."""
+        claimed = {name: voices[name] for question in questions for name in question.claims}
+        scores = [
+            stream.score(questions, {name: voice.records[k] for name, voice in claimed.items()})
+            for k, stream in enumerate(self.streams)
+        ]
+        for question, *by_stream in zip(questions, *scores, strict=True):
+            frames = question.heard.alignment.phone_frames
+            yield np.array([_phone_terms(terms, frames) for terms in by_stream])
 
     def fit(self, heard: Heard, loglikes: np.ndarray) -> Fit:
-        return measure_fit(loglikes, heard.alignment, self.shift_s)
+        """From the aligner's `loglikes`."""
+        return measure_fit(loglikes, heard.alignment, self.aligner.shift_s)
+
+    def adapted_loglikes(self, heard: Heard, voice: Voice | None) -> list[np.ndarray]:
+        """(frames, states) in each stream that knows phones."""
+        streams = zip(self.streams, self._records(voice), strict=True)
+        tables = (stream.state_loglikes(heard, record) for stream, record in streams)
+        return [table for table in tables if table is not None]
 
     def words(
-        self,
-        heard: Heard,
-        loglikes: np.ndarray,
-        tolerance: Tolerance,
-        models: Sequence[Mixtures] = (),
-        vocabulary: Sequence[str] = (),
+        self, heard: Heard, loglikes: np.ndarray, tolerance: Tolerance, voice: Voice | None = None
     ) -> WordCheck:
-        """With a speaker's `models` and enrolled words, or with the aligner's `loglikes` alone."""
-        adapted = heard.adapted_loglikes(models) if models else []
-        rivals = rival_words(heard.places, vocabulary, self.lexicon)
+        """With a speaker's models and enrolled words, or with the aligner's `loglikes` alone."""
+        adapted = self.adapted_loglikes(heard, voice) if voice else []
+        rivals = rival_words(heard.places, voice.vocabulary if voice else (), self.lexicon)
         return check_words(loglikes, adapted, heard.places, rivals, tolerance)
 
-    def batches(
-        self,
-        heard: Sequence[Heard],
-        claims: Sequence[Sequence[str]],
-        speakers: Sequence[Mapping[str, Mixtures]],
-    ) -> Iterator[Batch]:
-        """One for each stream; `speakers` holds each stream's models."""
-        for k, (scorer, models) in enumerate(zip(self.streams, speakers, strict=True)):
-            pairs = zip(heard, claims, strict=True)
-            attempts = [Attempt(h.stream_features[k], h.alignment, names) for h, names in pairs]
-            yield Batch(scorer, attempts, models)
-
     def judge(
-        self,
-        calibration: Calibration,
-        heard: Sequence[Heard],
-        claims: Sequence[Sequence[str]],
-        speakers: Sequence[Mapping[str, Mixtures]],
-        vocabularies: Mapping[str, Sequence[str]],
+        self, calibration: Calibration, questions: Sequence[Question], voices: Mapping[str, Voice]
     ) -> Iterator[Judgement]:
-        batches = self.batches(heard, claims, speakers)
-        terms = [normalize(batch, batch.scorer.settings["normalization"]) for batch in batches]
         plausible = calibration.threshold(PLAUSIBLE_PERCENT)
-        for one, names, *stream_terms in zip(heard, claims, *terms, strict=True):
-            frames = one.alignment.phone_frames
-            voice = np.mean([by_phone(t, len(frames)) for t in stream_terms], axis=0)
-            loglikes = self.loglikes(one)
-            fit = self.fit(one, loglikes)
+        for question, terms in zip(questions, self.voice_terms(questions, voices), strict=True):
+            heard, frames = question.heard, question.heard.alignment.phone_frames
+            loglikes = self.aligner.loglikes(heard.sound)
+            fit = self.fit(heard, loglikes)
             offset, at_one = calibration.speaker(np.array([[0], [1]]), fit.speech_s)
-            phone_terms = (at_one - offset) * voice + offset * frames / frames.sum()
+            phone_terms = (at_one - offset) * terms.mean(0) + offset * frames / frames.sum()
             speaker = phone_terms.sum(1)
 
             words, unadapted, tolerance = [], None, calibration.tolerance
-            for name, ratio in zip(names, speaker, strict=True):
+            for name, ratio in zip(question.claims, speaker, strict=True):
                 if ratio >= plausible:
-                    models = [stream[name] for stream in speakers]
-                    words.append(self.words(one, loglikes, tolerance, models, vocabularies[name]))
+                    words.append(self.words(heard, loglikes, tolerance, voices[name]))
                 else:
-                    unadapted = unadapted or self.words(one, loglikes, tolerance)
+                    unadapted = unadapted or self.words(heard, loglikes, tolerance)
                     words.append(unadapted)
             text = np.array([check.score for check in words])
             has_speech = fit.is_speech(calibration.lowest_fit)
             score = combine(speaker, text if has_speech else -np.inf)
             yield Judgement(score, speaker, text, phone_terms, words, fit, has_speech)
+
+    def _records(self, voice: Voice | None) -> Sequence[Any]:
+        return voice.records if voice else [None] * len(self.streams)
+
+
+def _phone_terms(scores: np.ndarray, phone_frames: np.ndarray) -> np.ndarray:
+    """(claims, phones). A score for the whole utterance is spread over them by their lengths."""
+    terms = np.reshape(scores, (len(scores), -1))
+    if terms.shape[1] == 1:
+        return terms * phone_frames / phone_frames.sum()
+    return by_phone(terms, len(phone_frames))

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tdsv.config.systems import MixtureSystem
+from tdsv.config.systems import Normalization as Settings
 from tdsv.scoring.evidence import cell_loglikes
 from tdsv.scoring.posterior import log_denominator
 from tdsv.scoring.registry import Need, Registry
-from tdsv.scoring.scorer import Batch, Settings
+from tdsv.scoring.scorer import Batch
 from tdsv.scoring.tnorm import mean_loglike, sc1, sc2, tnorm_terms
 from tdsv.speaker.likelihood import Panel
 
@@ -18,11 +20,27 @@ NORMALIZATIONS = Registry()
 normalization, normalize = NORMALIZATIONS.declare, NORMALIZATIONS.apply
 
 
-def needs(system: Settings) -> Need | None:
-    return NORMALIZATIONS[system["normalization"]["kind"]].needs
+def _optional_count(minimum: int, description: str) -> dict[str, object]:
+    return {
+        "type": ["integer", "null"],
+        "minimum": minimum,
+        "default": None,
+        "description": description,
+    }
 
 
-@normalization("none", subtract_base={"type": "boolean", "default": True})
+def needs(system: MixtureSystem) -> Need | None:
+    return NORMALIZATIONS[system.normalization.kind].needs
+
+
+@normalization(
+    "none",
+    subtract_base={
+        "type": "boolean",
+        "default": True,
+        "description": "True gives sc1 or sc2; false, the raw likelihood.",
+    },
+)
 def none(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
     if settings["subtract_base"]:
         return map(sc1 if batch.keep_silence else sc2, batch.claimed, batch.base)
@@ -32,28 +50,57 @@ def none(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
 @normalization(
     "tnorm",
     needs="cohort",
-    unit={"enum": ["utterance", "phone", "state"], "default": "state"},
-    models_per_speaker={"type": ["integer", "null"], "minimum": 1, "default": None},
-    nearest={"type": ["integer", "null"], "minimum": 3, "default": None},
+    unit={
+        "enum": ["utterance", "phone", "state"],
+        "default": "state",
+        "description": "Where scores are normalized.",
+    },
+    models_per_speaker=_optional_count(
+        1, "Use each cohort speaker's first so many models, by name."
+    ),
+    nearest=_optional_count(3, "Use about so many cohort models, those that score highest."),
     warps={
         "type": "array",
         "items": {"type": "number", "minimum": 0.8, "maximum": 1.25},
         "default": [],
+        "description": "Add copies of the cohort with their frequencies warped by these factors.",
     },
-    training_speakers={"type": "integer", "minimum": 0, "default": 0},
+    training_speakers={
+        "type": "integer",
+        "minimum": 0,
+        "default": 0,
+        "description": "Add up to so many training speakers to the cohort.",
+    },
 )
 def tnorm(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
     rows = batch.scorer.cohort_ranks < (settings["models_per_speaker"] or np.inf)
-    for claimed, cohort, base in zip(batch.claimed, batch.cohort, batch.base, strict=True):
-        yield tnorm_terms(claimed, cohort.of(rows), base, settings["unit"], settings["nearest"])
+    choice, members = (settings["unit"], settings["nearest"]), batch.scorer.cohort_speakers
+    evidence = zip(batch.attempts, batch.claimed, batch.cohort, batch.base, strict=True)
+    for attempt, claimed, cohort, base in evidence:
+        if not attempt.excluded:
+            yield tnorm_terms(claimed, cohort.of(rows), base, *choice)
+            continue
+        by_exclusion = {}
+        for speakers in set(attempt.excluded):
+            strangers = cohort.of(rows & [member not in speakers for member in members])
+            by_exclusion[speakers] = tnorm_terms(claimed, strangers, base, *choice)
+        yield np.array([by_exclusion[each][claim] for claim, each in enumerate(attempt.excluded)])
 
 
 @normalization(
     "posterior",
     needs="registered",
-    highest={"type": ["integer", "null"], "minimum": 1, "default": None},
-    include_claimed={"type": "boolean", "default": True},
-    combine={"enum": ["log-of-sum", "sum-of-logs"], "default": "log-of-sum"},
+    highest=_optional_count(1, "Sum over only so many speakers, those that score highest."),
+    include_claimed={
+        "type": "boolean",
+        "default": True,
+        "description": "Whether the sum includes the claimed speaker.",
+    },
+    combine={
+        "enum": ["log-of-sum", "sum-of-logs"],
+        "default": "log-of-sum",
+        "description": "How the speakers' likelihoods are combined.",
+    },
 )
 def posterior(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
     place = {name: i for i, name in enumerate(batch.speakers)}
@@ -63,7 +110,12 @@ def posterior(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
         yield mean_loglike(claimed, batch.keep_silence) - log_denominator(row, places, *choice)
 
 
-_GAUSSIANS = {"type": "integer", "minimum": 1, "maximum": 2048}
+_GAUSSIANS = {
+    "type": "integer",
+    "minimum": 1,
+    "maximum": 2048,
+    "description": "Of the pooled model.",
+}
 
 
 @normalization("pooled-b", needs="pooled", gaussians=_GAUSSIANS | {"default": 64})

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Self
 
 import numpy as np
 
+from tdsv.config.systems import MixtureSystem
 from tdsv.kaldi.alignment import Alignment
 from tdsv.scoring.evidence import (
     Cells,
@@ -19,8 +20,7 @@ from tdsv.scoring.evidence import (
 from tdsv.scoring.posterior import any_text_loglikes
 from tdsv.speaker.likelihood import Panel
 from tdsv.speaker.mixtures import Mixtures
-
-Settings = Mapping[str, Any]
+from tdsv.speaker.storage import Speakers
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Attempt:
     features: np.ndarray
     alignment: Alignment | None
     claims: Sequence[str]
+    # In trials among cohort speakers: for each claim, those to leave out of the cohort.
+    excluded: Sequence[frozenset[str]] = ()
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,22 @@ class Scorer:
 
     base: Mixtures
     self_loops: np.ndarray
-    settings: Settings  # alignment, beam, silence
+    system: MixtureSystem  # for its alignment, beam and silence
     cohort: Panel = field(default_factory=lambda: Panel([]))
     cohort_speakers: Sequence[str] = ()  # one for each cohort model
     pooled: Mapping[tuple[str, int], Mixtures] = field(default_factory=dict)  # by kind and size
+
+    @classmethod
+    def of(
+        cls,
+        base: Mixtures,
+        self_loops: np.ndarray,
+        system: MixtureSystem,
+        cohort: Speakers,
+        pooled: Mapping[tuple[str, int], Mixtures],
+    ) -> Self:
+        panel = Panel(list(cohort.values()), remember=True)
+        return cls(base, self_loops, system, panel, list(cohort.speaker_of.values()), pooled)
 
     @cached_property
     def cohort_ranks(self) -> np.ndarray:
@@ -60,7 +74,7 @@ class Batch:
 
     @property
     def keep_silence(self) -> bool:
-        return self.scorer.settings["silence"] == "kept"
+        return self.scorer.system.silence == "kept"
 
     @cached_property
     def shared_cells(self) -> list[Cells]:
@@ -69,10 +83,10 @@ class Batch:
     @cached_property
     def _cells(self) -> list[Cells]:
         scorer = self.scorer
-        if scorer.settings["alignment"] == "shared" or len(scorer.self_loops) == 1:
+        if scorer.system.alignment == "shared" or len(scorer.self_loops) == 1:
             return self.shared_cells
         aligned = [(a.features, a.alignment) for a in self.attempts if a.alignment]
-        return own_cells(aligned, scorer.base, scorer.self_loops, scorer.settings["beam"])
+        return own_cells(aligned, scorer.base, scorer.self_loops, scorer.system.beam)
 
     def _evidence(self, loglikes: Sequence[np.ndarray]) -> list[Evidence]:
         return [cells.evidence(table) for cells, table in zip(self._cells, loglikes, strict=True)]

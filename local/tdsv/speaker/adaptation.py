@@ -1,41 +1,57 @@
 """Enrolment: a base model and the settings of an adaptation make speakers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from tdsv.speaker.baum_welch import Utterance, aligned_statistics, baum_welch
+from tdsv.config.adaptation import BaumWelch, Method, Mllr
+from tdsv.speaker.baum_welch import AlignedFeatures, aligned_statistics, baum_welch
 from tdsv.speaker.map import map_means, map_weights
 from tdsv.speaker.mixtures import Mixtures
 from tdsv.speaker.mllr import RegressionTree, mllr, regression_tree
+
+
+class Adapted(NamedTuple):
+    """A speaker's model by MLLR or MAP, with the sums to which more speech can be added."""
+
+    statistics: np.ndarray  # (states, gaussians, 1 + dimensions): the sum of posterior * [1, x]
+    weights: np.ndarray  # (states, gaussians)
+    means: np.ndarray  # (codebooks, gaussians, dimensions)
 
 
 @dataclass(frozen=True)
 class Adaptation:
     base: Mixtures
     self_loops: np.ndarray
-    settings: Mapping[str, Any]
+    method: Method
 
     @cached_property
     def _tree(self) -> RegressionTree:
-        return regression_tree(self.base, self.settings["classes"])
+        assert isinstance(self.method, Mllr)
+        return regression_tree(self.base, self.method.classes)
 
-    def enroll(self, utterances: Sequence[Utterance]) -> Mixtures:
-        if self.settings["kind"] == "baum-welch":
-            passes, update = self.settings["passes"], self.settings["update"]
-            return baum_welch(self.base, utterances, self.self_loops, passes, update)
+    def enroll(self, utterances: Sequence[AlignedFeatures]) -> Mixtures:
+        if isinstance(method := self.method, BaumWelch):
+            return baum_welch(self.base, utterances, self.self_loops, method.passes, method.update)
         return self.from_statistics(aligned_statistics(self.base, utterances))
 
+    def add(self, utterances: Sequence[AlignedFeatures], earlier: Adapted | None) -> Adapted:
+        statistics = aligned_statistics(self.base, utterances)[..., : 1 + self.base.means.shape[-1]]
+        if earlier:
+            statistics = statistics + earlier.statistics
+        model = self.from_statistics(statistics)
+        return Adapted(statistics, model.weights, model.means)
+
     def from_statistics(self, statistics: np.ndarray) -> Mixtures:
-        """MLLR and MAP need no more than sums, to which recordings can be added later."""
-        model, settings = self.base, self.settings
-        if settings["kind"] == "mllr":
-            model = mllr(model, statistics, self._tree, settings["min_frames"], settings["prior"])
-        if settings["relevance"] is not None:
-            model = map_means(model, statistics, settings["relevance"])
-        if settings["weight_relevance"] is not None:
-            model = map_weights(model, statistics, settings["weight_relevance"])
+        model, method = self.base, self.method
+        assert not isinstance(method, BaumWelch)
+        if isinstance(method, Mllr):
+            model = mllr(model, statistics, self._tree, method.min_frames, method.prior)
+        if method.relevance is not None:
+            model = map_means(model, statistics, method.relevance)
+        if method.weight_relevance is not None:
+            model = map_weights(model, statistics, method.weight_relevance)
         return model

@@ -7,7 +7,7 @@ import numpy as np
 from tdsv.kaldi.alignment import Alignment
 from tdsv.speaker.mixtures import Mixtures, accumulate, moments
 
-Utterance = tuple[np.ndarray, Alignment | None]  # features; a one-state model needs no alignment
+AlignedFeatures = tuple[np.ndarray, Alignment | None]  # a one-state model needs no alignment
 
 # Each guard shortens the step of EM without turning it, so the likelihood still cannot fall.
 MIN_FRAMES = 3  # a Gaussian or state with fewer keeps what it had
@@ -16,7 +16,7 @@ OLD_WEIGHT_SHARE = 0.01  # no weight becomes zero
 
 
 def expectation(
-    model: Mixtures, utterances: Sequence[Utterance], self_loops: np.ndarray
+    model: Mixtures, utterances: Sequence[AlignedFeatures], self_loops: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Statistics over all paths, and the utterances' total log-likelihood."""
     # Imported here because Numba is slow to load.
@@ -57,7 +57,7 @@ def maximization(
 
 def baum_welch(
     base: Mixtures,
-    utterances: Sequence[Utterance],
+    utterances: Sequence[AlignedFeatures],
     self_loops: np.ndarray,
     passes: int,
     update: Collection[str],
@@ -73,7 +73,7 @@ def baum_welch(
     return model
 
 
-def aligned_statistics(model: Mixtures, utterances: Sequence[Utterance]) -> np.ndarray:
+def aligned_statistics(model: Mixtures, utterances: Sequence[AlignedFeatures]) -> np.ndarray:
     """Statistics along the speaker-independent alignments."""
     states = [a.states if a else np.zeros(len(features), int) for features, a in utterances]
     frames = np.concatenate([features for features, _ in utterances])

@@ -1,17 +1,17 @@
 """What `verify` answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from tdsv.data.transcript import PHONES
-from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.topology import STATES_PER_PHONE
 from tdsv.scoring.calibration import FLOOR
 from tdsv.scoring.fusion import Judgement
 from tdsv.scoring.paths import Phones
 from tdsv.scoring.slips import Kind
+from tdsv.scoring.stream import Heard
 from tdsv.scoring.words import LikeliestSlip
 
 Reason = Literal["match", "voice", "words", "too little speech"]
@@ -67,27 +67,29 @@ class Decision:
         return self.accepted
 
 
-def _written(phones: Phones) -> str:
-    return f"/{' '.join(PHONES[phone] for phone in phones)}/" if phones else ""
+def _written(phones: Phones, phone_set: Sequence[str]) -> str:
+    return f"/{' '.join(phone_set[phone] for phone in phones)}/" if phones else ""
 
 
-def _slip(found: LikeliestSlip, frame_times_s: np.ndarray) -> Slip:
+def _slip(found: LikeliestSlip, phone_set: Sequence[str], frame_times_s: np.ndarray) -> Slip:
     start_s, end_s = frame_times_s[[found.start, found.end]].round(3).tolist()
-    heard = " ".join(found.words) or _written(found.phones)
+    heard = " ".join(found.words) or _written(found.phones, phone_set)
     return Slip(found.kind, found.position, " ".join(found.expected), heard, start_s, end_s)
 
 
-def unaligned(threshold: float, expected: str, heard: Phones, duration_s: float) -> Decision:
+def unaligned(
+    threshold: float, expected: str, heard: Phones, phone_set: Sequence[str], duration_s: float
+) -> Decision:
     """The prompt fits nowhere, so all of it counts as replaced."""
-    slip = Slip("replaced", 0, expected, _written(heard), 0.0, round(duration_s, 3))
+    slip = Slip("replaced", 0, expected, _written(heard, phone_set), 0.0, round(duration_s, 3))
     return Decision(False, "words", threshold, slip=slip)
 
 
 def decide(
     judged: Judgement,
     threshold: float,
-    alignment: Alignment,
-    spellings: list[str],
+    heard: Heard,
+    phone_set: Sequence[str],
     frame_times_s: np.ndarray,
 ) -> Decision:
     score, speaker_score = round(judged.score.item(), 6), round(judged.speaker_score.item(), 6)
@@ -98,6 +100,7 @@ def decide(
     elif score < threshold and (words.is_other_text or speaker_score >= threshold):
         reason = "words"
 
+    alignment = heard.alignment
     starts = alignment.segment_starts[alignment.segment_states >= STATES_PER_PHONE]
     starts = starts[::STATES_PER_PHONE]
     ends = starts + alignment.phone_frames
@@ -118,7 +121,9 @@ def decide(
         speaker_score=speaker_score,
         text_score=round(judged.text_score.item(), 6),
         speech_s=round(judged.fit.speech_s, 2),
-        words=tuple(map(segment, spellings, edges, edges[1:])),
-        phones=tuple(segment(PHONES[p], i, i + 1) for i, p in enumerate(alignment.speech_phones)),
-        slip=_slip(words.slip, frame_times_s) if reason == "words" else None,
+        words=tuple(map(segment, heard.spellings, edges, edges[1:])),
+        phones=tuple(
+            segment(phone_set[p], i, i + 1) for i, p in enumerate(alignment.speech_phones)
+        ),
+        slip=_slip(words.slip, phone_set, frame_times_s) if reason == "words" else None,
     )

@@ -8,13 +8,11 @@ import numpy as np
 
 from tdsv.errors import InputError
 from tdsv.files import atomic, write_text
-from tdsv.kaldi.topology import STATES
 from tdsv.verifier.decision import Decision, Segment
 
 PICTURES = ("png", "svg", "pdf")
 FOR, AGAINST = "#0072b2", "#d55e00"
 WINDOW_S, MAX_COLUMNS, RANGE_DB = 0.016, 4000, 60
-CHANCE_FIT = -np.log(STATES)
 LOWEST_FIT_SHOWN = -16.0  # fixed, so that a good fit and a bad one look different
 
 Interval = tuple[float, float, str]
@@ -68,7 +66,9 @@ def _spectrogram_db(samples: np.ndarray, sample_rate: int) -> np.ndarray:
     return 20 * np.log10(np.abs(np.fft.rfft(frames * np.hanning(length), 4 * length)).T + 1e-9)
 
 
-def _draw(path: Path, decision: Decision, samples: np.ndarray, sample_rate: int) -> None:
+def _draw(
+    path: Path, decision: Decision, samples: np.ndarray, sample_rate: int, chance_fit: float
+) -> None:
     from matplotlib.figure import Figure
 
     duration_s = len(samples) / sample_rate
@@ -104,21 +104,22 @@ def _draw(path: Path, decision: Decision, samples: np.ndarray, sample_rate: int)
         fit.bar(s.start_s, s.fit, color="#777", **bar)
     voice.axhline(0, color="black", lw=0.6)
     voice.set_ylabel("contribution to\nthe voice score")
-    fit.axhline(CHANCE_FIT, color="black", lw=0.6, ls="--")
+    fit.axhline(chance_fit, color="black", lw=0.6, ls="--")
     fit.set_ylim(LOWEST_FIT_SHOWN, 0)
-    fit.set_yticks([0, CHANCE_FIT, -10, -15], ["best: 0", "chance", "−10", "−15"])
+    fit.set_yticks([0, chance_fit, -10, -15], ["best: 0", "chance", "−10", "−15"])
     fit.set(ylabel="fit to the phone\n(log posterior)", xlabel="seconds", xlim=(0, duration_s))
     with atomic(path) as file:
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=110)
 
 
 def write_explanation(
-    path: Path, decision: Decision, samples: np.ndarray, sample_rate: int
+    path: Path, decision: Decision, samples: np.ndarray, sample_rate: int, states: int
 ) -> None:
+    """`states` is how many the aligner has, which sets the fit that chance gives."""
     if path.suffix.lower() == ".textgrid":
         write_text(path, textgrid(decision, len(samples) / sample_rate))
     elif path.suffix[1:].lower() in PICTURES:
-        _draw(path, decision, samples, sample_rate)
+        _draw(path, decision, samples, sample_rate, -np.log(states))
     else:
         raise InputError(
             f"{path}: an explanation's name ends in .TextGrid, .{', .'.join(PICTURES)}."

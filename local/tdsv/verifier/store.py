@@ -1,12 +1,11 @@
 """A folder of voiceprints: one file for each speaker, readable by its owner only."""
 
-import fcntl
 import hashlib
 import json
 import os
 import unicodedata
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,8 +14,11 @@ from typing import Any
 import numpy as np
 
 from tdsv.errors import InputError
-from tdsv.files import atomic
-from tdsv.verifier.formats import FORMAT, current_arrays
+from tdsv.files import atomic, lock
+from tdsv.scoring.fusion import Voice
+from tdsv.streams.records import pack, unpack
+from tdsv.verifier import format1
+from tdsv.verifier.bundle import FORMAT, Bundle, check_format
 
 SUFFIX = ".voiceprint"
 MAX_NAME_LENGTH = 256
@@ -36,12 +38,12 @@ class Voiceprint:
     name: str
     models: str  # which bundle's models it was made with
     speech_s: float
-    arrays: dict[str, np.ndarray]
-    recordings: int
+    voice: Voice
+    sketches: np.ndarray  # of each recording: see `replay`
 
     @property
     def enrolled(self) -> Enrolled:
-        return Enrolled(self.name, self.recordings, round(self.speech_s, 2))
+        return Enrolled(self.name, len(self.sketches), round(self.speech_s, 2))
 
 
 def checked_name(name: str) -> str:
@@ -77,7 +79,9 @@ class Store:
         found = []
         for path in self.directory.glob(f"*{SUFFIX}"):
             try:
-                found.append(_load(path, ()).enrolled)
+                with _opened(path) as (header, _):
+                    speech_s = round(header["speech_s"], 2)
+                    found.append(Enrolled(header["name"], header["recordings"], speech_s))
             except FileNotFoundError:  # deleted meanwhile
                 continue
         return sorted(found, key=lambda enrolled: enrolled.name)
@@ -88,10 +92,22 @@ class Store:
         with self.changing():
             self._path(name).unlink(missing_ok=True)
 
-    def read(self, name: str, kinds: tuple[str, ...]) -> Voiceprint:
-        """With the arrays whose names start with one of `kinds`."""
+    def read(self, name: str, bundle: Bundle) -> Voiceprint:
+        streams = bundle.fusion.streams
         try:
-            return _load(self._path(name), kinds)
+            with _opened(self._path(name)) as (header, arrays):
+                if header["models"] != bundle.models:
+                    raise InputError(
+                        f"'{name}' was enrolled with another bundle (models {header['models']}, "
+                        f"not {bundle.models}). Use that bundle, or enrol again with --overwrite "
+                        "(overwrite=True)."
+                    )
+                if header["format"] == 1:
+                    voice = format1.voice(arrays, len(streams))
+                else:
+                    voice = Voice(unpack(arrays["records"], streams), tuple(header["vocabulary"]))
+                speech_s, sketches = header["speech_s"], arrays["sketches"]
+                return Voiceprint(header["name"], bundle.models, speech_s, voice, sketches)
         except FileNotFoundError:
             raise self._unknown(name) from None
 
@@ -99,32 +115,40 @@ class Store:
     def changing(self) -> Iterator[None]:
         """One writer at a time, among threads and processes. Readers need not wait."""
         self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with open(self.directory / ".lock", "wb", opener=_private) as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with lock(self.directory / ".lock", mode=0o600):
             # What a killed writer left is a voiceprint too, and must not outlive a deletion.
             (self.directory / ".partial").unlink(missing_ok=True)
             yield
 
     def write(self, voiceprint: Voiceprint) -> None:
         """Within `changing`."""
-        header: dict[str, Any] = {"format": FORMAT, **vars(voiceprint)}
-        arrays = {"header": np.array(json.dumps(header | {"arrays": None})), **voiceprint.arrays}
+        header = {
+            "format": FORMAT,
+            "name": voiceprint.name,
+            "models": voiceprint.models,
+            "speech_s": voiceprint.speech_s,
+            "recordings": len(voiceprint.sketches),
+            "vocabulary": voiceprint.voice.vocabulary,
+        }
         with atomic(self._path(voiceprint.name), 0o600, ".partial") as file:
-            np.savez(file, allow_pickle=False, **arrays)
+            np.savez(
+                file,
+                allow_pickle=False,
+                header=json.dumps(header),
+                records=pack(voiceprint.voice.records),
+                sketches=voiceprint.sketches,
+            )
             file.flush()
             os.fsync(file.fileno())  # unlike a recipe's files, this one cannot be made again
 
 
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
-
-
-def _load(path: Path, kinds: tuple[str, ...]) -> Voiceprint:
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
+    """A voiceprint's header, and its arrays, each of which is read when it is asked for."""
     try:
-        with path.open("rb") as file, np.load(file) as stored:
-            header = json.loads(stored["header"].item())
-            arrays = {key: stored[key] for key in stored.files if key.startswith(kinds)}
-            arrays = current_arrays(header.pop("format"), arrays, path)
-            return Voiceprint(**header | {"arrays": arrays})
+        with path.open("rb") as file, np.load(file) as arrays:
+            header = json.loads(arrays["header"].item())
+            check_format(header["format"], path)
+            yield header, arrays
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{path} is damaged: restore it, or enrol the speaker again.") from None

@@ -7,3 +7,4 @@ scheduler: greedy
 rerun-incomplete: true
 nolock: true
 latency-wait: 60
+logger: tdsv  # progress by rule; the rest goes to .snakemake/log/

@@ -1,0 +1,1 @@
+"""Settings as frozen, typed specifications: the one home of each default and description."""

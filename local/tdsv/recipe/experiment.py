@@ -1,0 +1,134 @@
+"""An experiment with its prepared data: the questions that the workflow's rules ask."""
+
+import math
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, Self
+
+from tdsv.config.experiment import Config
+from tdsv.config.systems import FusedSystem, MixtureSystem, System
+from tdsv.corpora.request import CorpusAbsent
+from tdsv.data.prepared import cohort_in_training, read_recordings
+from tdsv.data.summary import Summary
+from tdsv.errors import InputError
+from tdsv.files import lock
+from tdsv.recipe.catalogue import Catalogue
+from tdsv.recipe.loading import studies
+from tdsv.recipe.prepare import prepare
+from tdsv.recipe.requirements import unmet_requirements
+
+
+class Fold(NamedTuple):
+    speakers: list[str]  # of the cohort, to calibrate on
+    without: list[str]  # the same people, under their ids in the training set
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Systems that are compared on one protocol: the experiment's own, or a study's."""
+
+    protocol: str
+    systems: dict[str, System]
+
+    def scored_with(self, name: str) -> dict[str, System]:
+        """The systems that share this one's likelihoods, itself included."""
+        own = self.systems[name]
+        if isinstance(own, FusedSystem):
+            return {name: own}
+        return {
+            other: system
+            for other, system in self.systems.items()
+            if isinstance(system, MixtureSystem) and _share_likelihoods(own, system)
+        }
+
+
+def _share_likelihoods(one: MixtureSystem, other: MixtureSystem) -> bool:
+    """They differ in normalization alone, and add the same models to the cohort."""
+    extras = (
+        [system.normalization.get(key) or None for key in ("warps", "training_speakers")]
+        for system in (one, other)
+    )
+    return one.but(normalization=other.normalization) == other and next(extras) == next(extras)
+
+
+class Experiment:
+    """`summary` is None in a dry run whose corpus is not there yet; the plan is then a sketch."""
+
+    def __init__(self, config: Config, catalogue: Catalogue, summary: Summary | None) -> None:
+        self.config, self.catalogue, self.summary = config, catalogue, summary
+        self.data = Path("data", config.name)
+        self._lineups: dict[str, Lineup] = {}
+        self._turn: BinaryIO | None = None
+
+    @classmethod
+    def prepare(cls, config: Config, catalogue: Catalogue, dry_run: bool = False) -> Self:
+        """Wait for other runs of the same name, check the inputs, and update data/<name>.
+
+        This is no rule, because Snakemake reruns all that follows a rule, changed or not, and
+        because the names of the shared files depend on what is prepared.
+        """
+        self = cls(config, catalogue, None)
+        waiting = f"Waiting for another run of '{config.name}' to end."
+        self._turn = lock(self.data / ".running", waiting)
+        try:
+            self.summary = prepare(config, self.data, dry_run)
+        except CorpusAbsent as step:
+            print(
+                f"A run will first {step}. Until then, the jobs are an estimate.", file=sys.stderr
+            )
+        return self
+
+    @property
+    def sets(self) -> Mapping[str, Mapping]:
+        if self.summary:
+            return self.summary.sets
+        protocol = self.config.protocol
+        return dict.fromkeys(["train", "cohort", f"{protocol}-enroll", f"{protocol}-test"], {})
+
+    @property
+    def has_trials(self) -> bool:
+        return not self.summary or bool(self.summary.protocols)
+
+    def lineup(self, study: str = "") -> Lineup:
+        """A study's, or for "" the experiment's own; an error if the data cannot serve it."""
+        if study not in self._lineups:
+            wanted = studies()[study] if study else self.config
+            protocol, systems = wanted.protocol, self.catalogue.systems(wanted.systems)
+            if study and protocol == "full" and "full-test" not in self.sets:
+                protocol = "main"
+            if self.summary and (
+                problems := unmet_requirements(systems, protocol, self.summary, self.data)
+            ):
+                raise InputError(*problems)
+            self._lineups[study] = Lineup(protocol, systems)
+        return self._lineups[study]
+
+    def hours(self, set_name: str) -> float:
+        return self.sets.get(set_name, {}).get("hours", 0)
+
+    def shards(self, set_name: str) -> list[str]:
+        """An even number, about one for each hour of speech, unless the config says how many."""
+        count = self.config.shards or 2 * max(1, math.ceil(self.hours(set_name) / 2))
+        return [f"{number}of{count}" for number in range(1, count + 1)]
+
+    def folds(self, system: FusedSystem) -> list[Fold]:
+        """Models know their training speakers better than they will know a stranger.
+
+        So each half of the cohort is scored by models that were trained without it.
+        """
+        speakers, in_training = self._cohort
+        heard = in_training if system.hold_out else {}
+        halves = [speakers[::2], speakers[1::2]] if heard else [speakers]
+        return [Fold(half, sorted(s for s in heard if heard[s] in half)) for half in halves]
+
+    @cached_property
+    def _cohort(self) -> tuple[list[str], dict[str, str]]:
+        if not self.summary:
+            return [], {}
+        cohort, training = (
+            read_recordings(self.data / s / "audio.json") for s in ("cohort", "train")
+        )
+        return sorted({r.speaker for r in cohort.values()}), cohort_in_training(cohort, training)

@@ -1,0 +1,53 @@
+"""Run one stage for a rule: python -m tdsv.stages CALL THREADS LOG <<< PATHS.
+
+CALL is JSON with the stage's name and settings, and PATHS is JSON with the rule's named files.
+"""
+
+import importlib
+import inspect
+import json
+import logging
+import os
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+
+def call(name: str, arguments: dict[str, Any], threads: int) -> None:
+    """The stage's annotations turn text into paths, and mappings into specifications."""
+    from pydantic import validate_call
+
+    stage = getattr(importlib.import_module(f"tdsv.stages.{name}"), name)
+    if "threads" in inspect.signature(stage).parameters:
+        arguments["threads"] = threads
+    validate_call(stage)(**arguments)
+
+
+def main(described: str, threads: str, log_path: str) -> int:
+    from tdsv.errors import InputError
+
+    # Stages use their threads themselves, and results must not depend on the core count.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    stage, log = json.loads(described), Path(log_path)
+    with log.open("w") as log_file:
+        for descriptor in 1, 2:  # Kaldi and FFmpeg write to the descriptors themselves
+            os.dup2(log_file.fileno(), descriptor)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
+    logging.getLogger("tdsv").setLevel(logging.INFO)
+    try:
+        call(stage["name"], stage["settings"] | json.load(sys.stdin), int(threads))
+    except Exception as error:
+        lines = log.read_text(errors="replace").splitlines()
+        causes = [line for line in lines if line.startswith(("ERROR", "ASSERTION"))]
+        own = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        traceback.print_exc()
+        print("tdsv: error:", *causes[-1:], own, f"(log: {log})", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    # An environment that Snakemake built has all dependencies, but not this package.
+    sys.path.append(str(Path(__file__).parents[2]))
+    sys.exit(main(*sys.argv[1:]))

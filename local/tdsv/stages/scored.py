@@ -1,0 +1,80 @@
+"""A shard's scores, from the stage that computes them to the one that makes the table."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tdsv.data.prepared import Case, read_claims, read_recordings
+from tdsv.files import atomic
+from tdsv.kaldi.alignment import Alignment
+from tdsv.scoring.tnorm import by_phone
+from tdsv.stages.shards import progress
+
+# Frames times models in a batch, which bounds the memory. Own alignments need several times more.
+BATCH_SIZE = {"shared": 20_000_000, "own": 4_000_000}
+# Features take as much memory as this many models' log-likelihoods.
+FEATURES_AS_MODELS = 100
+
+
+class ShardScores:
+    """Results as they come in: for each system its columns, with a row for each case and claim."""
+
+    def __init__(self, claims: Path, audio: Path, phone_count: int) -> None:
+        self.claims, self.recordings = read_claims(claims), read_recordings(audio)
+        self.cases: list[str] = []
+        self.columns: dict[tuple[str, str], list[np.ndarray]] = defaultdict(list)
+        # By phone, for non-targets and targets: the count, sum and sum of squares of its scores.
+        self._phones: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((phone_count, 2, 3)))
+
+    def batches(
+        self, cases: Iterable[Case], cohort_models: int, limit: int
+    ) -> Iterator[list[Case]]:
+        batches: list[list[Case]] = []
+        size = limit
+        for case in sorted(cases, key=lambda case: self.claims[case.key]):  # equal claims together
+            if size >= limit:
+                batches.append([])
+                size = 0
+            batches[-1].append(case)
+            models = len(self.claims[case.key]) + cohort_models + FEATURES_AS_MODELS
+            size += int(self.recordings[case.utterance].duration_s * 100 * models)
+        return progress(batches, "batches")
+
+    def count_phones(
+        self,
+        system: str,
+        case: Case,
+        alignment: Alignment,
+        terms: np.ndarray,
+        speaker_of: Mapping[str, str],
+    ) -> None:
+        """For the report alone: no score sees who really spoke."""
+        if case.key != case.utterance:
+            return
+        frames, speaker = alignment.phone_frames, self.recordings[case.utterance].speaker
+        scores = by_phone(terms, len(frames)) * frames.sum() / frames
+        is_target = np.array([speaker_of[model] == speaker for model in self.claims[case.key]])
+        sums = np.array([~is_target, is_target], float) @ [np.ones_like(scores), scores, scores**2]
+        np.add.at(self._phones[system], alignment.speech_phones, sums.T)
+
+    def write(self, path: Path, audible: Iterable[str]) -> None:
+        with atomic(path) as file:
+            np.savez(
+                file,
+                allow_pickle=False,
+                cases=np.array(self.cases, str),
+                audible=np.array(sorted(audible), str),
+                **{"/".join(key): np.concatenate(rows) for key, rows in self.columns.items()},
+                **{f"{system}/phones": sums[None] for system, sums in self._phones.items()},
+            )
+
+
+def gather(shards: Sequence[Path], *key: str) -> np.ndarray:
+    """From all shards: "cases", "audible", or a system's column or "phones"."""
+    found = []
+    for path in shards:
+        with np.load(path) as arrays:
+            found += [arrays[name]] if (name := "/".join(key)) in arrays else []
+    return np.concatenate(found or [[]])

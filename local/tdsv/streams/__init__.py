@@ -1,0 +1,1 @@
+"""Each kind of stream, and how a fusion of them and its speakers are stored."""
