@@ -1,6 +1,7 @@
-# Real speech: CMU AN4, with models trained on speechocean762's adults and AN4's cohort.
+# Real speech: CMU AN4, with models trained on speechocean762's adults, a part of LibriSpeech's
+# train-clean-5, and AN4's cohort.
 #   ./run.sh --configfile conf/an4.yaml --config corpora=DIR
-# A corpus that is not in DIR is fetched there with git.
+# A corpus that is not in DIR is fetched there.
 name: an4
 sample_rate: 8000
 corpus:

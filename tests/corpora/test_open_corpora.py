@@ -36,7 +36,7 @@ def test_an4_has_the_documented_protocol(corpora, tmp_path):
         "nontarget": 55188,
         "wrong-text": 876,
     }
-    assert (summary.sets["train"]["speakers"], summary.sets["cohort"]["models"]) == (67 + 20, 40)
+    assert (summary.sets["train"]["speakers"], summary.sets["cohort"]["models"]) == (115, 40)
     assert summary.left_out == summary.enrolled_tests["registered"] == []
     expected = tuple(f"fash-{prefix}" for prefix in ("an251", "an254", "cen1", "cen4", "cen7"))
     assert read_models(tmp_path / "main-enroll/models")["fash-a"] == expected

@@ -21,6 +21,10 @@ class SpeechoceanAdults(Spec):
     kind: Literal["speechocean762"] = "speechocean762"
 
 
+class LibrispeechTraining(Spec):
+    kind: Literal["librispeech"] = "librispeech"
+
+
 def _spelled_out(given: Any) -> list[Any] | None:
     """One item stands for a list of it, and a path for a data directory."""
     if given is None:
@@ -29,7 +33,9 @@ def _spelled_out(given: Any) -> list[Any] | None:
     return [i if isinstance(i, dict | Spec) else {"kind": "kaldi", "path": i} for i in items]
 
 
-Training = Annotated[DataDirectory | Timit | SpeechoceanAdults, Field(discriminator="kind")]
+Training = Annotated[
+    DataDirectory | Timit | SpeechoceanAdults | LibrispeechTraining, Field(discriminator="kind")
+]
 TrainingSets = Annotated[tuple[Training, ...], FROM_LIST, Field(min_length=1)]
 
 
@@ -37,7 +43,8 @@ class AnyCorpus(Spec):
     train: Annotated[TrainingSets | None, BeforeValidator(_spelled_out)] = Field(
         default=None,
         description="Speech for the speaker-independent models, in place of the corpus's own: a "
-        "Kaldi data directory, `{kind: timit, path: DIR}`, `{kind: speechocean762}`, or a list.",
+        "Kaldi data directory, `{kind: timit, path: DIR}`, `{kind: speechocean762}`, "
+        "`{kind: librispeech}`, or a list.",
     )
 
 
@@ -89,6 +96,10 @@ class Speechocean(BuiltInCorpus):
     kind: Literal["speechocean762"] = "speechocean762"
 
 
+class Librispeech(BuiltInCorpus):
+    kind: Literal["librispeech"] = "librispeech"
+
+
 class Yoho(BuiltInCorpus):
     kind: Literal["yoho"] = "yoho"
     path: str = Field(description="The folder that holds the next two.")
@@ -123,4 +134,6 @@ class Demo(BuiltInCorpus):
     impostor_utterances: int = Field(default=10, ge=1, description="As for `yoho`.")
 
 
-CorpusSpec = Annotated[KaldiCorpus | An4 | Speechocean | Yoho | Demo, Field(discriminator="kind")]
+CorpusSpec = Annotated[
+    KaldiCorpus | An4 | Speechocean | Librispeech | Yoho | Demo, Field(discriminator="kind")
+]

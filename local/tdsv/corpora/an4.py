@@ -1,6 +1,7 @@
 """CMU's AN4: digits, numbers and letters from 84 speakers."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from tdsv.config.corpus import An4
@@ -20,23 +21,20 @@ COHORT = (
 TRANSCRIPTION = re.compile(r"(?:<s>)?(.*?)(?:</s>)?\s*\(((\w+)-([fm]\w+)-\w+)\)")
 
 
-def prepare_an4(request: Request[An4]) -> Corpus:
+def read_cohort(request: Request) -> tuple[Corpus, Utterances]:
+    """The cohort, which is trained on too, and the other speakers' utterances."""
     root = fetch(request.corpora / "an4", URL, COMMIT, request.dry_run)
     utterances = _read_part(root, "train", request.inputs)
     utterances |= _read_part(root, "test", request.inputs)
     cohort = spoken_by(utterances, COHORT)
-    main = two_folds(
-        spoken_by(utterances, by_speaker(utterances).keys() - COHORT),
-        request.generator("wrong text"),
-        request.options,
-    )
-    return Corpus(
-        train=cohort,
-        evaluation=utterances,
-        cohort=fold_models(cohort),
-        protocols={"main": main},
-        lexicons=(root / "etc/an4.dic",),
-    )
+    corpus = Corpus(cohort, cohort, fold_models(cohort), lexicons=(root / "etc/an4.dic",))
+    return corpus, spoken_by(utterances, by_speaker(utterances).keys() - COHORT)
+
+
+def prepare_an4(request: Request[An4]) -> Corpus:
+    corpus, others = read_cohort(request)
+    main = two_folds(others, request.generator("wrong text"), request.options)
+    return replace(corpus, evaluation=corpus.evaluation | others, protocols={"main": main})
 
 
 def _read_part(root: Path, part: str, inputs: Inputs) -> Utterances:

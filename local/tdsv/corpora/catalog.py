@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from tdsv.config.corpus import DataDirectory, SpeechoceanAdults
+from tdsv.config.corpus import DataDirectory, LibrispeechTraining, SpeechoceanAdults, Training
 from tdsv.config.experiment import Config
-from tdsv.corpora import an4, demo, kaldi, speechocean762, timit, yoho
+from tdsv.corpora import an4, demo, kaldi, librispeech, speechocean762, timit, yoho
 from tdsv.corpora.protocols import registered
 from tdsv.corpora.request import Request
 from tdsv.data.corpus import Corpus, merge
@@ -24,16 +24,22 @@ EXPERIMENTS: dict[str, Reader] = {
     "an4": an4.prepare_an4,
     "demo": demo.prepare_demo,
     "kaldi": kaldi.prepare_kaldi,
+    "librispeech": librispeech.prepare_librispeech,
     "speechocean762": speechocean762.prepare_speechocean762,
     "yoho": yoho.prepare_yoho,
 }
 TRAINING: dict[str, Reader] = {
     "kaldi": _read_directory,
+    "librispeech": librispeech.read_training,
     "speechocean762": speechocean762.read_training,
     "timit": timit.prepare_timit,
 }
 # Corpora with too few speakers of their own to train on.
-BORROWED_TRAINING = {"an4": [SpeechoceanAdults()], "yoho": [SpeechoceanAdults()]}
+BORROWED_TRAINING: dict[str, list[Training]] = {
+    "an4": [SpeechoceanAdults(), LibrispeechTraining()],
+    "librispeech": [SpeechoceanAdults(), LibrispeechTraining()],
+    "yoho": [SpeechoceanAdults()],
+}
 
 
 def read_corpus(config: Config, directory: Path, inputs: Inputs, dry_run: bool) -> Corpus:

@@ -1,14 +1,20 @@
-"""Getting an open corpus with git, at a pinned commit."""
+"""Getting an open corpus with git at a pinned commit, or as an archive with a checksum."""
 
+import hashlib
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
+import urllib.request
+from http.client import HTTPException
 from pathlib import Path
 
 from tdsv.corpora.request import CorpusAbsent
 from tdsv.errors import InputError
+
+TIMEOUT_S = 60
 
 
 def fetch(folder: Path, url: str, commit: str, dry_run: bool = False) -> Path:
@@ -38,6 +44,36 @@ def fetch(folder: Path, url: str, commit: str, dry_run: bool = False) -> Path:
     except OSError as error:
         raise InputError(f"{folder} cannot be written: {error.strerror}. {advice}") from None
     return folder
+
+
+def download(folder: Path, url: str, md5: str, dry_run: bool = False) -> None:
+    """Likewise from a tar file that holds <parent>/<folder>, and files that its parts share."""
+    if folder.is_dir() and any(folder.iterdir()):
+        return
+    if dry_run:
+        raise CorpusAbsent(f"download {url} into {folder.parent}")
+    advice = f"Unpack it to {folder}, or name the folder that holds a copy with `corpora`."
+    print(f"Downloading {url} into {folder.parent}", file=sys.stderr)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
+            with tempfile.TemporaryFile(dir=scratch) as file:
+                with urllib.request.urlopen(url, timeout=TIMEOUT_S) as response:
+                    shutil.copyfileobj(response, file)
+                file.seek(0)
+                if (found := hashlib.file_digest(file, "md5").hexdigest()) != md5:
+                    raise InputError(f"{url} has the checksum {found}, not {md5}.", advice)
+                file.seek(0)
+                with tarfile.open(fileobj=file) as archive:
+                    archive.extractall(scratch, filter="data")
+            top = Path(scratch, folder.parent.name)
+            for shared in filter(Path.is_file, top.iterdir()):
+                if not folder.with_name(shared.name).exists():
+                    shared.replace(folder.with_name(shared.name))
+            if not (folder.is_dir() and any(folder.iterdir())):  # another run may have been faster
+                (top / folder.name).replace(folder)
+    except (OSError, HTTPException) as error:
+        raise InputError(f"{url} could not be downloaded: {error}", advice) from None
 
 
 def _git(folder: Path, *arguments: str) -> None:

@@ -41,19 +41,22 @@ def fold_models(utterances: Utterances) -> Models:
     )
 
 
+def crossed(models: Models, tests: list[str], utterances: Utterances) -> list[Trial]:
+    """Every model against every one of `tests`."""
+    return [
+        Trial(model, name, TARGET if utterances[name].speaker == speaker else NONTARGET)
+        for model, speaker in model_speakers(models, utterances).items()
+        for name in tests
+    ]
+
+
 def two_folds(utterances: Utterances, rng: Random, options: BuiltInCorpus) -> Protocol:
     """Each model meets every utterance that enrols no model of its fold."""
     models = fold_models(utterances)
-    speakers = model_speakers(models, utterances)
     trials = []
     for fold in FOLDS:
         own = Models({m: names for m, names in models.utterances.items() if m.endswith(fold)})
-        tests = sorted(utterances.keys() - own.used())
-        trials += [
-            Trial(model, name, TARGET if utterances[name].speaker == speakers[model] else NONTARGET)
-            for model in own.utterances
-            for name in tests
-        ]
+        trials += crossed(own, sorted(utterances.keys() - own.used()), utterances)
     return Protocol(models, trials + wrong_text_trials(trials, utterances, rng, options))
 
 

@@ -22,7 +22,14 @@ BLOCKS: dict[str, list[type[BaseModel]]] = {
     "base": [acoustic.Hmm, acoustic.Gmm, acoustic.Tied],
     "adaptation": [adaptation.Mllr, adaptation.Map, adaptation.BaumWelch],
 }
-CORPORA = corpus.KaldiCorpus, corpus.An4, corpus.Speechocean, corpus.Yoho, corpus.Demo
+CORPORA = (
+    corpus.KaldiCorpus,
+    corpus.An4,
+    corpus.Speechocean,
+    corpus.Librispeech,
+    corpus.Yoho,
+    corpus.Demo,
+)
 LIMITS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 
 
