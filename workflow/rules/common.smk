@@ -72,10 +72,10 @@ def lineup(study=""):
 wildcard_constraints:
     key=r"[^/]+",
     set=r"[a-z][\w-]*",
-    protocol=r"[a-z]+",
+    protocol=r"[a-z-]+",
     shard=r"\d+of\d+",
     study="|".join(studies()),
-    within=r"(/studies/[a-z-]+)?",
+    within=r"(/(studies|conditions)/[a-z-]+)?",
     system=r"[^/]+",
 
 

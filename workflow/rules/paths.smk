@@ -8,7 +8,7 @@ settings and the folders before it. A rule gets the settings back from that key,
 @plain_errors()
 def spec(wildcards):
     """A job on a cluster starts from its output's name, before anything has been named."""
-    for study in "", *studies():
+    for study in "", *CONFIG.conditions, *studies():
         if wildcards.key not in shared.specs:
             with suppress(InputError):  # the data need not serve every study
                 name_all_of(study)
@@ -22,7 +22,7 @@ def name_all_of(study):
     found = experiment().lineup(study)
     if not experiment().has_trials:
         return [fusion_dir(default_system()), calibration_file(default_system())]
-    lineups = found, Lineup(found.protocol, timed(study) if study else {})
+    lineups = found, Lineup(found.protocol, timed(study) if study in studies() else {})
     return [scored_shards(each, name) for each in lineups for name in each.systems]
 
 
@@ -188,15 +188,15 @@ def voice_files(system, set_name, suffix=".npy"):
 
 def mixture_inputs(systems, protocol, shard):
     """For scoring a shard by systems that differ in their normalization alone."""
-    first, test = systems[0], f"{protocol}-test"
+    first, test, enrolled = systems[0], f"{protocol}-test", experiment().enrolled_in(protocol)
     return {
         "features": feature_files(first.features, test, shard)[0],
         "aligner_features": feature_files((first.aligner or first).features, test, shard)[0],
         "alignments": alignment_files(first.aligner, test, shard),
         "base": base_file(first),
-        "speakers": speaker_files(first, f"{protocol}-enroll"),
+        "speakers": speaker_files(first, f"{enrolled}-enroll"),
         "cohort": max(map(cohort_files, systems), key=len),
-        "pooled": [pooled_file(each, protocol) for each in systems if needs(each) == "pooled"],
+        "pooled": [pooled_file(each, enrolled) for each in systems if needs(each) == "pooled"],
     }
 
 
@@ -209,7 +209,7 @@ def scoring_inputs(systems, protocol, shard):
     return {
         "fusion": fusion_dir(first),
         "calibration": calibration_file(first),
-        "voices": voice_files(first, f"{protocol}-enroll"),
+        "voices": voice_files(first, f"{experiment().enrolled_in(protocol)}-enroll"),
         "pykaldi": PYKALDI,
     }
 

@@ -11,6 +11,10 @@ rule metrics:
         trials=lambda w: test_file(w, "trials.tsv"),
         scores=lambda w: of_each_system("scores/{}.tsv", study_of(w)),
         thresholds=lambda w: of_each_system("scores/{}.json", study_of(w)),
+        simulated_trials=lambda w: [
+            data_file(f"{name}-test", "trials.tsv") for name in conditions_of(study_of(w))
+        ],
+        simulated_scores=lambda w: in_conditions("scores/{}.tsv", study_of(w)),
     output:
         metrics=f"{EXP}{{within}}/metrics.tsv",
         differences=f"{EXP}{{within}}/differences.tsv",
@@ -18,7 +22,12 @@ rule metrics:
     log:
         f"{LOG}/report{{within}}/metrics.log",
     params:
-        call=lambda w: call("metrics", settings=compared(w).systems, seed=CONFIG.seed),
+        call=lambda w: call(
+            "metrics",
+            settings=compared(w).systems,
+            simulated=conditions_of(study_of(w)),
+            seed=CONFIG.seed,
+        ),
         paths=paths,
     threads: 1
     resources:

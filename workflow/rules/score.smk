@@ -1,7 +1,7 @@
 rule score:
     """Target: the score tables."""
     input:
-        lambda w: of_each_system("scores/{}.tsv", ""),
+        lambda w: score_tables(""),
 
 
 rule score_shard:

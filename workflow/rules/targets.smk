@@ -7,7 +7,7 @@ for name, declared in studies().items():
 
 
 def study_of(wildcards):
-    """The study that a result belongs to, or "" for the experiment's own."""
+    """The study or condition that a result belongs to, or "" for the experiment's own."""
     return wildcards.get("study") or wildcards.get("within", "").rpartition("/")[2]
 
 
@@ -37,7 +37,12 @@ def timed_inputs(wildcards):
 
 
 def results_dir(study):
-    return EXP / "studies" / study if study else EXP
+    return EXP / ("studies" if study in studies() else "conditions") / study if study else EXP
+
+
+def conditions_of(study):
+    """Studies are of the audio as recorded."""
+    return [] if study else list(dict.fromkeys(CONFIG.conditions))
 
 
 def of_each_system(pattern, study):
@@ -48,9 +53,17 @@ def test_file(wildcards, name):
     return data_file(f"{compared(wildcards).protocol}-test", name)
 
 
+def in_conditions(pattern, study):
+    return [path for name in conditions_of(study) for path in of_each_system(pattern, name)]
+
+
+def score_tables(study):
+    return of_each_system("scores/{}.tsv", study) + in_conditions("scores/{}.tsv", study)
+
+
 def result_tables(study):
     """Targets name these too: Snakemake does not miss a file if what is made from it exists."""
-    return [*of_each_system("scores/{}.tsv", study), results_dir(study) / "metrics.tsv"]
+    return [*score_tables(study), results_dir(study) / "metrics.tsv"]
 
 
 def study_results(target):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from tdsv.config.conditions import ConditionName, Conditions
 from tdsv.config.corpus import CorpusSpec
 from tdsv.config.spec import FROM_LIST, Spec, refuse
 
@@ -38,6 +39,17 @@ class Config(Spec):
     protocol: ProtocolName = Field(
         default="main", description="Which of the corpus's trials to run."
     )
+    conditions: Annotated[tuple[ConditionName, ...], FROM_LIST] = Field(
+        default=(),
+        description="Score again through simulated channels: `equalizer`, `telephone`, `codec`, "
+        "`noise`, `room` or `distortion`, then `-enroll`, `-test` or `-both`.",
+    )
+    condition_utterances: int | None = Field(
+        default=None,
+        ge=1,
+        description="To save time, `conditions` test only so many utterances of each speaker, "
+        "and only within groups of speakers.",
+    )
     corpora: str = Field(
         default="corpora", description="Where open corpora are looked for and fetched to."
     )
@@ -54,7 +66,7 @@ class Config(Spec):
     seed: int = Field(
         default=0,
         ge=0,
-        description="For protocol draws, the demo and the bootstrap. Training needs none.",
+        description="For protocol draws, conditions, the demo and the bootstrap.",
     )
     shards: int | None = Field(
         default=None,
@@ -62,6 +74,12 @@ class Config(Spec):
         description="Jobs for each stage and set; null means about one for each hour of speech, "
         "and at least 2. A change reruns every stage, and moves no score but for rounding.",
     )
+
+    @property
+    def simulated(self) -> Conditions | None:
+        names = tuple(dict.fromkeys(self.conditions))
+        asked = Conditions(names, self.protocol, self.condition_utterances, self.seed)
+        return asked if names else None
 
     @model_validator(mode="before")
     @classmethod

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from tdsv.data.channels import are_separate, mix
 from tdsv.data.containers import Memory, archived_wav, is_plain
 from tdsv.data.decode import AudioError, Decoded, cut, decode, decode_raw, decode_span, too_long
+from tdsv.data.effects import Channel, through
 from tdsv.data.source import Audio, Location, locate
 from tdsv.errors import InputError
 
@@ -51,7 +52,10 @@ def load(audio: Audio, sample_rate: int) -> NDArray[np.float32]:
             samples = _side(samples, rate, audio.channel)
         else:
             samples, rate = _decode_source(source, MAX_DURATION_S)
-    return conform(samples, rate, sample_rate, source)
+    recorded = conform(samples, rate, sample_rate, source)
+    if audio.effect:
+        return through(recorded, sample_rate, Channel((audio.effect,), audio.effect_seed))
+    return recorded
 
 
 def conform(

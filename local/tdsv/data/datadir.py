@@ -112,7 +112,8 @@ def _read_segments(path: Path, recordings: Located, inputs: Inputs) -> Located:
                 inputs.report(path, line, problem)
             else:
                 source = recordings[recording][0].source
-                audio = Audio(source, start_s, None if end_s == -1 else end_s, *map(int, channel))
+                side = int(channel[0]) if channel else None
+                audio = Audio(source, start_s, None if end_s == -1 else end_s, side)
         segments[name] = audio, place(path, line)
     return segments
 

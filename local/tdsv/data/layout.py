@@ -2,12 +2,14 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from tdsv.config.conditions import Conditions
 from tdsv.data.cases import Resolver
 from tdsv.data.checks import Contents, enrolled_tests, model_speakers
-from tdsv.data.corpus import WRONG_TEXT, Corpus, Models, Protocol, Utterances
+from tdsv.data.conditions import simulate
+from tdsv.data.corpus import WRONG_TEXT, Corpus, Models, Protocol, Utterance, Utterances
 from tdsv.data.datadir import format_datadir
 from tdsv.data.inputs import Inputs
 from tdsv.data.lexicon import Lexicon
@@ -23,6 +25,7 @@ from tdsv.data.prepared import (
 )
 from tdsv.data.summary import Summary
 from tdsv.data.text import edit_distance, slip_between
+from tdsv.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -33,11 +36,17 @@ class _Set:
     counts: dict[str, Any]
 
 
-def lay_out(corpus: Corpus, contents: Contents, lexicon: Lexicon, inputs: Inputs) -> dict[str, str]:
+def lay_out(
+    corpus: Corpus,
+    contents: Contents,
+    lexicon: Lexicon,
+    conditions: Conditions | None,
+    inputs: Inputs,
+) -> dict[str, str]:
     """Every prepared file by its path. Raises all problems so far, with those of the texts."""
     resolver, pool = Resolver(lexicon, inputs), corpus.evaluation
 
-    def enrolment(models: Models) -> _Set:
+    def enrolment(models: Models, pool: Utterances = pool) -> _Set:
         cases = resolver.enrolment_cases(models.used(), pool)
         counts = {"models": len(models.utterances)}
         return _Set(pool, cases, {"models": format_models(models)}, counts)
@@ -56,20 +65,28 @@ def lay_out(corpus: Corpus, contents: Contents, lexicon: Lexicon, inputs: Inputs
     for name, protocol in corpus.protocols.items():
         sets[f"{name}-enroll"] = enrolments[name]
         sets[f"{name}-test"] = _test_set(protocol, pool, tests[name], resolver)
+    if conditions and (varied := corpus.protocols.get(conditions.protocol)):
+        for name in conditions.names:
+            kept, tested, models, enrolled = simulate(name, varied, pool, conditions)
+            if not kept.trials:
+                raise InputError(f"The condition {name} has no trial within a group of speakers.")
+            if models:
+                sets[f"{name}-enroll"] = enrolment(models, enrolled)
+            cases = resolver.test_cases(kept, pool)
+            sets[f"{name}-test"] = _test_set(kept, pool | tested, cases, resolver)
     files = {"lang/lexicon.txt": str(lexicon), "lang/phones.txt": format_symbols(lexicon.phones)}
     files |= _as_user_data(corpus)
     digest = hashlib.sha256(files["lang/lexicon.txt"].encode())
     counts: dict[str, dict[str, Any]] = {}
     for name, one in sets.items():
         utterances = {case.utterance: one.pool[case.utterance] for case in one.cases}
-        recordings = {
-            key: Recording(u.audio, *contents[u.audio][:2], u.speaker)
-            for key, u in sorted(utterances.items())
-        }
+        recordings = {key: _recording(u, contents) for key, u in sorted(utterances.items())}
         own = one.files | {"cases.json": format_cases(one.cases)}
         heard = [(key, r.digest, r.speaker) for key, r in recordings.items()]
         digest.update("\0".join([name, repr(heard), *own.values()]).encode())
-        own |= format_datadir(utterances) | {"audio.json": format_recordings(recordings)}
+        own["audio.json"] = format_recordings(recordings)
+        if not any(u.audio.effect for u in utterances.values()):  # wav.scp cannot say that
+            own |= format_datadir(utterances)
         files |= {f"{name}/{file}": text for file, text in own.items()}
         counts[name] = {
             "utterances": len(recordings),
@@ -90,6 +107,14 @@ def lay_out(corpus: Corpus, contents: Contents, lexicon: Lexicon, inputs: Inputs
         digest=digest.hexdigest(),
     )
     return files | {"summary.json": summary.to_json()}
+
+
+def _recording(utterance: Utterance, contents: Contents) -> Recording:
+    audio = utterance.audio
+    duration_s, digest, _ = contents[replace(audio, effect=None, effect_seed=0)]
+    if audio.effect:
+        digest += f" {audio.effect} {audio.effect_seed}"
+    return Recording(audio, duration_s, digest, utterance.speaker)
 
 
 def _test_set(

@@ -41,7 +41,7 @@ def format_recordings(recordings: Mapping[str, Recording]) -> str:
 
 def read_recordings(path: Path) -> dict[str, Recording]:
     rows = json.loads(path.read_bytes())
-    return {name: Recording(Audio(*row[:4]), *row[4:]) for name, row in rows.items()}
+    return {name: Recording(Audio(*row[:-3]), *row[-3:]) for name, row in rows.items()}
 
 
 def format_cases(cases: Iterable[Case]) -> str:

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tdsv.config.channels import ChannelKind
+
 _SUFFIX = re.compile(r"(.+?):(?:([0-9]{1,18})|([A-Za-z][\w-]*:[0-9]{1,9}(?::[0-9]{1,2})?))", re.S)
 
 
@@ -16,6 +18,8 @@ class Audio:
     start_s: float = 0.0
     end_s: float | None = None
     channel: int | None = None  # from 0; without one, the channels are mixed
+    effect: ChannelKind | None = None  # a simulated channel that it is heard through
+    effect_seed: int = 0
 
     @property
     def is_command(self) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -71,6 +71,12 @@ def conditions(trials: pd.DataFrame) -> Iterator[Condition]:
             masks = target & within, reject & within
             if all(mask.any() for mask in masks):
                 yield Condition(f"{name}@{session}" if session else name, *masks)
+
+
+def simulated_conditions(name: str, trials: pd.DataFrame) -> Iterator[Condition]:
+    """Of trials through a channel: `speaker` under the channel's name, and `text` as name:text."""
+    names = {"speaker": name, "text": f"{name}:text"}
+    return (replace(c, name=names[c.name]) for c in conditions(trials) if c.name in names)
 
 
 def _sessions(trials: pd.DataFrame) -> list[str]:

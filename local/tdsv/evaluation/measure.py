@@ -1,6 +1,6 @@
 """The rows of metrics.tsv and differences.tsv. Rates are in percent here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from tdsv.data.tsv import write_tsv
 from tdsv.evaluation import bootstrap, metrics
 from tdsv.evaluation.comparison import Comparison
-from tdsv.evaluation.conditions import conditions
+from tdsv.evaluation.conditions import Condition, conditions, simulated_conditions
 
 METRIC_COLUMNS = (
     *("system", "condition", "targets", "nontargets", "failed"),
@@ -48,13 +48,24 @@ def improvement(baseline: float, rate: float) -> float | None:
     return 100 * (baseline - rate) / baseline if baseline > 0 else None
 
 
-def write_metrics(comparison: Comparison, seed: int) -> None:
-    paths = comparison.metrics_file, comparison.differences_file
-    for path, table in zip(paths, compare(comparison, seed), strict=True):
+def write_metrics(
+    comparison: Comparison, seed: int, simulated: Iterable[tuple[str, Comparison]] = ()
+) -> None:
+    """The rows of the audio as recorded, then those of each simulated condition."""
+    rows, differences = compare(comparison, conditions(comparison.trials), seed)
+    for name, other in simulated:
+        more_rows, more_differences = compare(other, simulated_conditions(name, other.trials), seed)
+        rows, differences = rows + more_rows, differences + more_differences
+    for path, table in (
+        (comparison.metrics_file, pd.DataFrame(rows, columns=METRIC_COLUMNS)),
+        (comparison.differences_file, pd.DataFrame(differences, columns=DIFFERENCE_COLUMNS)),
+    ):
         write_tsv(path, table, float_format="{:z.4f}".format)
 
 
-def compare(comparison: Comparison, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+def compare(
+    comparison: Comparison, measured: Iterable[Condition], seed: int
+) -> tuple[list[Row], list[Row]]:
     """Metrics by condition and system, and the differences in EER between all pairs of systems."""
     trials = comparison.trials
     rows: list[Row] = []
@@ -65,7 +76,7 @@ def compare(comparison: Comparison, seed: int) -> tuple[pd.DataFrame, pd.DataFra
     claimed, speaker = codes.reshape(2, -1)
     draws = bootstrap.draw_speakers(len(speakers), seed)
 
-    for condition in conditions(trials):
+    for condition in measured:
         masks = condition.targets, condition.nontargets
         enough_speakers = len(pd.unique(claimed[condition.targets])) >= bootstrap.MIN_SPEAKERS
         block, resampled = [], []
@@ -88,10 +99,7 @@ def compare(comparison: Comparison, seed: int) -> tuple[pd.DataFrame, pd.DataFra
         rows += block
         if enough_speakers and "@" not in condition.name:
             differences += _differences(block, np.array(resampled))
-    return (
-        pd.DataFrame(rows, columns=METRIC_COLUMNS),
-        pd.DataFrame(differences, columns=DIFFERENCE_COLUMNS),
-    )
+    return rows, differences
 
 
 def _differences(rows: list[Row], resampled: np.ndarray) -> Iterator[Row]:

@@ -15,6 +15,7 @@ import pandas as pd
 from tdsv.evaluation import bootstrap, diagnostics, plots
 from tdsv.evaluation.comparison import Comparison
 from tdsv.evaluation.conditions import MEANINGS
+from tdsv.evaluation.simulated import simulated_channels
 from tdsv.evaluation.summary import NO_RATES
 from tdsv.evaluation.tables import Cell, Plot, Rate, Section, Table
 from tdsv.files import write_text
@@ -53,6 +54,7 @@ def write_page(
             _error_rates(comparison, condition),
             Section("DET curves", plots=[Plot("det", caption, det)]),
             *_other_conditions(comparison, condition),
+            *simulated_channels(comparison),
         ]
         details.append(diagnostics.worst(comparison, condition, best, thresholds[best]))
     results += diagnostics.distributions(comparison, thresholds)
@@ -183,7 +185,7 @@ def _error_rates(comparison: Comparison, condition: str) -> Section:
 
 
 def _other_conditions(comparison: Comparison, main: str) -> Iterator[Section]:
-    whole = [name for name in comparison.metrics if "@" not in name and name != main]
+    whole = [name for name in comparison.metrics if name in MEANINGS and name != main]
     sessions = [name for name in comparison.metrics if name.startswith(f"{main}@")]
 
     by_condition: list[dict[str, Cell]] = [

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from tdsv.config.conditions import CONDITIONS
+
 NO_RATES = "No error rates: they need trials labelled target, and nontarget or wrong-text."
 
 
@@ -45,7 +47,24 @@ def summary(metrics: Path, differences: Path) -> str:
         for row in shown
         if row["threshold"]
     ]
-    return "\n".join(lines)
+    return "\n".join([*lines, *_simulated(rows)])
+
+
+def _simulated(rows: list[dict[str, str]]) -> list[str]:
+    if not (shown := [row for row in rows if row["condition"] in CONDITIONS]):
+        return []
+    by_key = {(row["condition"], row["system"]): row for row in rows}
+    texts = [by_key.get((f"{row['condition']}:text", row["system"]), {}) for row in shown]
+    columns = {
+        "condition": [row["condition"] for row in shown],
+        "system": [row["system"] for row in shown],
+        "EER %": [_number(row["eer"]) for row in shown],
+        "FA %": [_number(row["fa"]) for row in shown],
+        "FR %": [_number(row["fr"]) for row in shown],
+        "text EER %": [_number(row.get("eer", "")) for row in texts],
+        "text FA %": [_number(row.get("fa", "")) for row in texts],
+    }
+    return ["", *aligned(columns)]
 
 
 def aligned(columns: dict[str, list[str]]) -> list[str]:

@@ -28,7 +28,7 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True)
 class Lineup:
-    """Systems that are compared on one protocol: the experiment's own, or a study's."""
+    """Systems compared on one protocol: the experiment's own, a condition's or a study's."""
 
     protocol: str
     systems: dict[str, System]
@@ -85,15 +85,22 @@ class Experiment:
     def sets(self) -> Mapping[str, Mapping]:
         if self.summary:
             return self.summary.sets
-        protocol = self.config.protocol
-        return dict.fromkeys(["train", "cohort", f"{protocol}-enroll", f"{protocol}-test"], {})
+        protocols = self.config.protocol, *self.config.conditions
+        names = [f"{self.enrolled_in(each)}-enroll" for each in protocols]
+        return dict.fromkeys(["train", "cohort", *names, *(f"{p}-test" for p in protocols)], {})
+
+    def enrolled_in(self, protocol: str) -> str:
+        """A condition that changes only the test side has the models of the protocol it varies."""
+        return self.config.protocol if protocol.endswith("-test") else protocol
 
     @property
     def has_trials(self) -> bool:
         return not self.summary or bool(self.summary.protocols)
 
     def lineup(self, study: str = "") -> Lineup:
-        """A study's, or for "" the experiment's own; an error if the data cannot serve it."""
+        """A study's or a condition's, or for "" the experiment's own; an error if it cannot run."""
+        if study in self.config.conditions:
+            return Lineup(study, self.lineup().systems)
         if study not in self._lineups:
             wanted = studies()[study] if study else self.config
             protocol, systems = wanted.protocol, self.catalogue.systems(wanted.systems)
@@ -110,8 +117,9 @@ class Experiment:
         return self.sets.get(set_name, {}).get("hours", 0)
 
     def shards(self, set_name: str) -> list[str]:
-        """An even number, about one for each hour of speech, unless the config says how many."""
-        count = self.config.shards or 2 * max(1, math.ceil(self.hours(set_name) / 2))
+        """About one for each hour of speech, unless the config says how many."""
+        step = 1 if set_name.startswith(self.config.conditions) else 2  # they run side by side
+        count = self.config.shards or step * max(1, math.ceil(self.hours(set_name) / step))
         return [f"{number}of{count}" for number in range(1, count + 1)]
 
     def folds(self, system: FusedSystem) -> list[Fold]:

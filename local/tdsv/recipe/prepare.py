@@ -30,7 +30,8 @@ def prepare(config: Config, directory: Path, dry_run: bool = False) -> Summary:
     A dry run raises CorpusAbsent where it would have to fetch or synthesize.
     """
     directory = Path(directory).absolute()
-    settings = to_json([os.getcwd(), directory, config.model_dump(exclude=UNUSED_KEYS)])
+    used = config.model_dump(exclude=UNUSED_KEYS), config.simulated
+    settings = to_json([os.getcwd(), directory, used])
     if not _is_current(directory, settings):
         with lock(directory / ".lock"):
             if not _is_current(directory, settings):
@@ -68,7 +69,7 @@ def _rebuild(config: Config, directory: Path, settings: str, dry_run: bool) -> N
     )
     check_corpus(corpus, contents, inputs)
     corpus = settle_unreadable(corpus, unreadable, config.skip_bad_audio, inputs)
-    files = lay_out(corpus, contents, lexicon, inputs)
+    files = lay_out(corpus, contents, lexicon, config.simulated, inputs)
     _write(files, directory, inputs)
     stamps = inputs.stamps | {str(directory / name): stamp(directory / name) for name in files}
     write_text(directory / FINGERPRINT, json.dumps([settings, stamps]))
