@@ -10,7 +10,7 @@ pooled:
   paper: matsui
   protocol: registered
   systems:
-    [gmm, gmm-pooled-a, gmm-pooled-b, gmm-highest,
-     tied, tied-pooled-a, tied-pooled-b, tied-highest,
+    [gmm, gmm-pooled-a, gmm-pooled-b, gmm-highest, gmm-posterior-whole,
+     tied, tied-pooled-a, tied-pooled-b, tied-highest, tied-posterior-whole,
      mllr, mllr-tnorm-state, mllr-pooled-a, mllr-pooled-b]
   timed: [gmm-posterior, gmm-pooled-a, gmm-pooled-b, tied-posterior, tied-pooled-a, tied-pooled-b]

@@ -11,6 +11,17 @@ mllr:
 mllr-tnorm-utterance: {extends: mllr, normalization: {kind: tnorm, unit: utterance}}
 mllr-tnorm-phone: {extends: mllr, normalization: {kind: tnorm, unit: phone}}
 mllr-tnorm-state: {extends: mllr, normalization: {kind: tnorm, unit: state}}
+# The same three levels with Z-Norm, S-Norm and adaptive S-Norm, which are in neither paper.
+mllr-znorm-utterance: {extends: mllr, normalization: {kind: znorm, unit: utterance}}
+mllr-znorm-phone: {extends: mllr, normalization: {kind: znorm, unit: phone}}
+mllr-znorm-state: {extends: mllr, normalization: {kind: znorm, unit: state}}
+mllr-snorm-utterance: {extends: mllr, normalization: {kind: snorm, unit: utterance}}
+mllr-snorm-phone: {extends: mllr, normalization: {kind: snorm, unit: phone}}
+mllr-snorm-state: {extends: mllr, normalization: {kind: snorm, unit: state}}
+mllr-asnorm-utterance: {extends: mllr-snorm-utterance, normalization: {nearest_share: 0.5}}
+mllr-asnorm-phone: {extends: mllr-snorm-phone, normalization: {nearest_share: 0.5}}
+mllr-asnorm-state: {extends: mllr-snorm-state, normalization: {nearest_share: 0.5}}
+# Matsui and Furui's pooled models under Toledano's MLLR.
 mllr-pooled-a: {extends: mllr, normalization: {kind: pooled-a}}
 mllr-pooled-b: {extends: mllr, normalization: {kind: pooled-b}}
 baum-welch: {extends: mllr, base: {gaussians: 1}, adaptation: {kind: baum-welch, passes: 1}}
@@ -23,6 +34,7 @@ gmm:
   silence: kept
   normalization: {kind: none, subtract_base: false}
 gmm-posterior: {extends: gmm, normalization: {kind: posterior}}
+gmm-posterior-whole: {extends: gmm-posterior, normalization: {likelihood: whole}}
 gmm-pooled-a: {extends: gmm, normalization: {kind: pooled-a, gaussians: 256}}
 gmm-pooled-b: {extends: gmm, normalization: {kind: pooled-b, gaussians: 64}}
 
@@ -31,7 +43,9 @@ tied:
   extends: gmm
   base: {kind: tied, gaussians: 256}
   adaptation: {kind: map, relevance: 8, weight_relevance: 8}
+  alignment: own
 tied-posterior: {extends: tied, normalization: {kind: posterior}}
+tied-posterior-whole: {extends: tied-posterior, normalization: {likelihood: whole}}
 tied-pooled-a: {extends: tied, normalization: {kind: pooled-a, gaussians: 256}}
 tied-pooled-b: {extends: tied, normalization: {kind: pooled-b, gaussians: 64}}
 

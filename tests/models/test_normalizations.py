@@ -136,6 +136,7 @@ def test_posterior(random_mixtures, states, highest, include_claimed, method):
         "highest": highest,
         "include_claimed": include_claimed,
         "combine": method,
+        "likelihood": "per-frame",
     }
     assert score(random_mixtures(states), speakers, settings, "kept") == pytest.approx(
         expected, abs=1e-4

@@ -20,7 +20,7 @@ from tdsv.recipe.catalogue import Catalogue
 from tdsv.recipe.experiment import Experiment, Lineup
 from tdsv.recipe.loading import RECIPE_ROOT, merge, shipped, studies, typed
 from tdsv.recipe.shared import SHARED, SharedFolders
-from tdsv.scoring.normalizations import needs
+from tdsv.scoring.normalizations import hears_cohort, needs
 
 
 @contextmanager

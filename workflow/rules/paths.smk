@@ -204,8 +204,13 @@ def scoring_inputs(systems, protocol, shard):
     """Those beside the shard's lists. A fusion starts from the audio, as `tdsv verify` does."""
     first, *_ = systems = list(systems.values())
     if isinstance(first, MixtureSystem):
-        phones = prepared("lang", "phones.txt")
-        return {"phones": phones, **mixture_inputs(systems, protocol, shard)}
+        is_heard = any(map(hears_cohort, systems))
+        return {
+            "phones": prepared("lang", "phones.txt"),
+            "cohort_features": feature_files(first.features, "cohort") if is_heard else [],
+            "cohort_alignments": alignment_files(first.aligner, "cohort") if is_heard else [],
+            **mixture_inputs(systems, protocol, shard),
+        }
     return {
         "fusion": fusion_dir(first),
         "calibration": calibration_file(first),

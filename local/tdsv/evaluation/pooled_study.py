@@ -82,13 +82,13 @@ def pooled(comparison: Comparison) -> Section:
     drawn.append(Plot("det", "DET curves; a dot marks the EER.", plots.det(panels)))
     if costs := comparison.cost_file:
         tables.append(_costs(costs))
-        drawn.append(
-            Plot("cost", "The sum grows with the speakers; A and B do not.", plots.cost(costs))
-        )
+        caption = "Processor time for one trial, against the number of registered speakers."
+        drawn.append(Plot("cost", caption, plots.cost(costs)))
     text = (
         "EERs are in percent, with 95% intervals in parentheses. Square brackets hold the figures "
-        f"of {published.MATSUI}. Σ is the a posteriori probability over all registered speakers; "
-        "methods A and B replace that sum by a pooled model."
+        f"of {published.MATSUI}. Σ is the a posteriori probability over all registered speakers, "
+        "from likelihoods per frame or, in its literal form, of whole utterances. Methods A "
+        "and B replace that sum by a pooled model."
     )
     return Section("A posteriori probability and pooled models", text, tables, drawn)
 
@@ -114,14 +114,20 @@ def _conditions(comparison: Comparison, with_text: bool) -> dict[str, str]:
     return {population: name + suffix for population, name in conditions.items()}
 
 
+def _is_literal(settings: Settings) -> bool:
+    return settings.get("normalization.likelihood") == "whole"
+
+
 def _sum_variant(settings: Settings) -> tuple[bool, str] | None:
-    if settings["normalization.kind"] != "posterior":
+    if settings["normalization.kind"] != "posterior" or _is_literal(settings):
         return None
     return settings["normalization.include_claimed"], settings["normalization.combine"]
 
 
 def _method(settings: Settings) -> str | None:
     kind = settings["normalization.kind"]
+    if _is_literal(settings):
+        return "Σ, literal"
     if kind == "posterior":
         whole = _sum_variant(settings) == (True, "log-of-sum") and settings[_HIGHEST] is None
         return "Σ" if whole else None

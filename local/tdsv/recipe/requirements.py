@@ -6,7 +6,8 @@ from pathlib import Path
 from tdsv.config.systems import FusedSystem, System, mixtures_of
 from tdsv.data.prepared import read_recordings
 from tdsv.data.summary import Summary
-from tdsv.scoring.normalizations import needs
+from tdsv.scoring.normalizations import hears_cohort, needs
+from tdsv.scoring.znorm import MIN_UTTERANCES
 
 MIN_TNORM_MODELS = 2
 # Calibration leaves two speakers out of the cohort, and needs some left.
@@ -38,6 +39,8 @@ def _unmet(system: System, protocol: str, summary: Summary, data: Path) -> Itera
                 yield f"a `corpus.cohort` of at least {MIN_TNORM_MODELS} models for T-Norm"
             if protocol == "full":
                 yield "a protocol that sets the cohort aside, which `full` does not"
+            if hears_cohort(stream) and cohort.get("utterances", 0) < MIN_UTTERANCES:
+                yield f"a `corpus.cohort` of at least {MIN_UTTERANCES} utterances for Z-Norm"
         elif needs(stream) and (heard := summary.enrolled_tests.get(protocol)):
             yield (
                 f"test utterances that are in no enrolment, but {len(heard)} are, such as "

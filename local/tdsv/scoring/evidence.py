@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tdsv.kaldi.alignment import Alignment
-from tdsv.speaker.likelihood import Panel
+from tdsv.speaker.likelihood import Panel, all_state_loglikes
 from tdsv.speaker.mixtures import Mixtures
 
 if TYPE_CHECKING:
@@ -94,9 +94,20 @@ def own_cells(
 
 def cell_loglikes(panel: Panel, cases: Sequence[Cells]) -> list[np.ndarray]:
     """(cells, models) for each case, computed together."""
+    first = panel.models[0]
+    if cases[0].lattice and len(first.means) < len(first.weights):
+        return [_tied_loglikes(panel.models, case) for case in cases]
     features = np.concatenate([case.features for case in cases])
     loglikes = panel.loglikes(features, np.concatenate([case.states for case in cases]))
     return np.split(loglikes, np.cumsum([len(case.states) for case in cases])[:-1])
+
+
+def _tied_loglikes(models: Sequence[Mixtures], case: Cells) -> np.ndarray:
+    """All states share their Gaussians, which are evaluated once for a frame, not for each cell."""
+    assert case.lattice
+    _, first_cells, frames = np.unique(case.lattice.frames, return_index=True, return_inverse=True)
+    tables = (all_state_loglikes(model, case.features[first_cells]) for model in models)
+    return np.column_stack([table[frames, case.states] for table in tables])
 
 
 def _blocks(claims: Sequence[Sequence[str]]) -> Iterator[tuple[Sequence[str], list[int]]]:

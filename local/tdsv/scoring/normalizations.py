@@ -13,7 +13,8 @@ from tdsv.scoring.evidence import cell_loglikes
 from tdsv.scoring.posterior import log_denominator
 from tdsv.scoring.registry import Need, Registry
 from tdsv.scoring.scorer import Batch
-from tdsv.scoring.tnorm import mean_loglike, sc1, sc2, tnorm_terms
+from tdsv.scoring.tnorm import mean_loglike, normalized_terms, sc1, sc2, tnorm_terms
+from tdsv.scoring.znorm import nearest_count
 from tdsv.speaker.likelihood import Panel
 
 NORMALIZATIONS = Registry()
@@ -33,6 +34,11 @@ def needs(system: MixtureSystem) -> Need | None:
     return NORMALIZATIONS[system.normalization.kind].needs
 
 
+def hears_cohort(system: MixtureSystem) -> bool:
+    """Whether it needs the cohort's speech, beside its models."""
+    return system.normalization.kind in ("znorm", "snorm")
+
+
 @normalization(
     "none",
     subtract_base={
@@ -47,14 +53,17 @@ def none(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
     return (mean_loglike(claimed, batch.keep_silence) for claimed in batch.claimed)
 
 
+_UNIT = {
+    "enum": ["utterance", "phone", "state"],
+    "default": "state",
+    "description": "Where scores are normalized.",
+}
+
+
 @normalization(
     "tnorm",
     needs="cohort",
-    unit={
-        "enum": ["utterance", "phone", "state"],
-        "default": "state",
-        "description": "Where scores are normalized.",
-    },
+    unit=_UNIT,
     models_per_speaker=_optional_count(
         1, "Use each cohort speaker's first so many models, by name."
     ),
@@ -87,6 +96,34 @@ def tnorm(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
         yield np.array([by_exclusion[each][claim] for claim, each in enumerate(attempt.excluded)])
 
 
+_NEAREST_SHARE = {
+    "type": "number",
+    "exclusiveMinimum": 0,
+    "maximum": 1,
+    "default": 1,
+    "description": "Use about this share of the cohort's utterances and models, those that score "
+    "highest. Below 1, S-Norm is adaptive.",
+}
+
+
+@normalization("znorm", needs="cohort", unit=_UNIT, nearest_share=_NEAREST_SHARE)
+def znorm(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
+    impostors, unit = batch.scorer.impostors, settings["unit"]
+    assert impostors
+    impostors.meet(name for attempt in batch.attempts for name in attempt.claims)
+    for attempt, claimed, base in zip(batch.attempts, batch.claimed, batch.base, strict=True):
+        usual = impostors.spread(attempt.claims, attempt.alignment, unit, settings["nearest_share"])
+        yield normalized_terms(claimed, base, unit, usual)
+
+
+@normalization("snorm", needs="cohort", unit=_UNIT, nearest_share=_NEAREST_SHARE)
+def snorm(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
+    nearest = nearest_count(settings["nearest_share"], len(batch.scorer.cohort))
+    evidence = zip(znorm(batch, settings), batch.claimed, batch.cohort, batch.base, strict=True)
+    for by_znorm, claimed, cohort, base in evidence:
+        yield (by_znorm + tnorm_terms(claimed, cohort, base, settings["unit"], nearest)) / 2
+
+
 @normalization(
     "posterior",
     needs="registered",
@@ -101,13 +138,21 @@ def tnorm(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
         "default": "log-of-sum",
         "description": "How the speakers' likelihoods are combined.",
     },
+    likelihood={
+        "enum": ["per-frame", "whole"],
+        "default": "per-frame",
+        "description": "Sum each speaker's average for a frame, or as the paper writes it, the "
+        "likelihood of the whole utterance.",
+    },
 )
 def posterior(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
     place = {name: i for i, name in enumerate(batch.speakers)}
     choice = settings["highest"], settings["include_claimed"], settings["combine"]
     for attempt, claimed, row in zip(batch.attempts, batch.claimed, batch.registered, strict=True):
         places = np.array([place[name] for name in attempt.claims])
-        yield mean_loglike(claimed, batch.keep_silence) - log_denominator(row, places, *choice)
+        frames = len(attempt.features) if settings["likelihood"] == "whole" else 1
+        own = mean_loglike(claimed, batch.keep_silence)
+        yield frames * own - log_denominator(frames * row, places, *choice)
 
 
 _GAUSSIANS = {

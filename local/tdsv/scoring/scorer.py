@@ -1,8 +1,9 @@
 """One scorer for every system. It computes likelihoods once, for any number of normalizations."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import batched
 from typing import Self
 
 import numpy as np
@@ -18,9 +19,12 @@ from tdsv.scoring.evidence import (
     shared_cells,
 )
 from tdsv.scoring.posterior import any_text_loglikes
+from tdsv.scoring.znorm import Impostors
 from tdsv.speaker.likelihood import Panel
 from tdsv.speaker.mixtures import Mixtures
 from tdsv.speaker.storage import Speakers
+
+IMPOSTORS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Scorer:
     cohort: Panel = field(default_factory=lambda: Panel([]))
     cohort_speakers: Sequence[str] = ()  # one for each cohort model
     pooled: Mapping[tuple[str, int], Mixtures] = field(default_factory=dict)  # by kind and size
+    impostors: Impostors | None = None  # for Z-Norm
 
     @classmethod
     def of(
@@ -56,6 +61,17 @@ class Scorer:
     ) -> Self:
         panel = Panel(list(cohort.values()), remember=True)
         return cls(base, self_loops, system, panel, list(cohort.speaker_of.values()), pooled)
+
+    def with_impostors(self, speech: Sequence[Attempt], speakers: Mapping[str, Mixtures]) -> Self:
+        """`speech` is the cohort's, and `speakers` holds all models that may be claimed."""
+
+        def hear(claims: Sequence[str]) -> Iterator[tuple[Alignment | None, Evidence, Evidence]]:
+            for some in batched(speech, IMPOSTORS_AT_ONCE):
+                batch = Batch(self, [replace(each, claims=claims) for each in some], speakers)
+                alignments = (each.alignment for each in some)
+                yield from zip(alignments, batch.claimed, batch.base, strict=True)
+
+        return replace(self, impostors=Impostors(hear, len(self.self_loops)))
 
     @cached_property
     def cohort_ranks(self) -> np.ndarray:

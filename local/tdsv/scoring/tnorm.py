@@ -1,5 +1,7 @@
 """The scores of Toledano et al.: sc1, sc2, and T-Norm by utterance, phoneme or state."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tdsv.kaldi.topology import STATES_PER_PHONE
@@ -52,17 +54,42 @@ def nearest_weights(closeness: np.ndarray, count: int | None) -> np.ndarray:
     return np.clip((closeness - outside + 1e-9) / (inside - outside + 1e-9), 0, 1)
 
 
+class Spread(NamedTuple):
+    """Of impostors' scores in each unit. Each is (units,), or (models, units)."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+
+
+def spread(impostors: np.ndarray, weights: np.ndarray) -> Spread:
+    """From (impostors, units) scores, and their weights as (impostors, units or 1)."""
+    shares = weights / weights.sum(0)
+    mean = (shares * impostors).sum(0)
+    deviation = np.sqrt((shares * (impostors - mean) ** 2).sum(0))
+    return Spread(mean, np.where(deviation < MIN_DEVIATION, np.inf, deviation))
+
+
+def _shares(base: Evidence, unit: str) -> np.ndarray:
+    frames = by_unit(base.frames, unit)[0]
+    return frames / frames.sum()
+
+
+def normalized_terms(
+    speakers: Evidence, base: Evidence, unit: str, impostors: Spread
+) -> np.ndarray:
+    """N*(i) / N* x (sc_p(i) - mu(i)) / sigma(i), as (models, units). The score is their sum.
+
+    The impostors are other models on this utterance in T-Norm, and other utterances in Z-Norm.
+    """
+    return (sc_p(speakers, base, unit) - impostors.mean) / impostors.deviation * _shares(base, unit)
+
+
 def tnorm_terms(
     speakers: Evidence, cohort: Evidence, base: Evidence, unit: str, nearest: int | None = None
 ) -> np.ndarray:
-    """N*(i) / N* x (sc_p(i) - mu_C(i)) / sigma_C(i), as (models, units). The score is their sum."""
-    frames = by_unit(base.frames, unit)[0]
-    share, impostors = frames / frames.sum(), sc_p(cohort, base, unit)
-    weights = nearest_weights(impostors @ share, nearest)
-    mean = weights @ impostors / weights.sum()
-    deviation = np.sqrt(weights @ (impostors - mean) ** 2 / weights.sum())
-    deviation[deviation < MIN_DEVIATION] = np.inf
-    return (sc_p(speakers, base, unit) - mean) / deviation * share
+    impostors = sc_p(cohort, base, unit)
+    weights = nearest_weights(impostors @ _shares(base, unit), nearest)
+    return normalized_terms(speakers, base, unit, spread(impostors, weights[:, None]))
 
 
 def by_phone(terms: np.ndarray, phones: int) -> np.ndarray:

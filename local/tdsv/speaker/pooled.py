@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
+from tdsv.kaldi.topology import Parameters
 from tdsv.speaker.baum_welch import baum_welch
 from tdsv.speaker.mixtures import Mixtures
+from tdsv.speaker.storage import write_base
 
 PASSES_A, PASSES_B = 4, 10
 _NO_TRANSITIONS = np.ones(1)
@@ -33,6 +36,24 @@ class PooledA:
         """The initial model with the average of the registered speakers' weights."""
         average = np.mean(list(self.weights.values()) or [self.initial.weights], axis=0)
         return replace(self.initial, weights=average)
+
+    def write(self, path: Path) -> None:
+        """The pooled model as `read_base` takes it, with all that an update needs."""
+        model = self.model
+        write_base(
+            path,
+            Parameters(model.weights, model.means, model.variances, _NO_TRANSITIONS),
+            initial_weights=self.initial.weights,
+            speakers=np.array(list(self.weights), str),
+            speaker_weights=np.array(list(self.weights.values())),
+        )
+
+    @classmethod
+    def read(cls, path: Path) -> "PooledA":
+        with np.load(path) as arrays:
+            initial = Mixtures(arrays["initial_weights"], arrays["means"], arrays["variances"])
+            speakers = arrays["speakers"].tolist()
+            return cls(initial, dict(zip(speakers, arrays["speaker_weights"], strict=True)))
 
 
 def pooled_b(initial: Mixtures, features: Sequence[np.ndarray]) -> Mixtures:

@@ -11,15 +11,15 @@ from tdsv.kaldi.topology import Parameters
 from tdsv.speaker.mixtures import Mixtures
 
 
-def write_base(path: Path, parameters: Parameters) -> None:
+def write_base(path: Path, parameters: Parameters, **more: np.ndarray) -> None:
     with atomic(path) as file:
-        np.savez(file, allow_pickle=False, **parameters._asdict())
+        np.savez(file, allow_pickle=False, **parameters._asdict(), **more)
 
 
 def read_base(path: Path) -> tuple[Mixtures, np.ndarray]:
     """The mixtures, and each state's probability of staying."""
     with np.load(path) as arrays:
-        weights, means, variances, self_loops = Parameters(**arrays)
+        weights, means, variances, self_loops = (arrays[name] for name in Parameters._fields)
     return Mixtures(weights, means, variances), self_loops
 
 

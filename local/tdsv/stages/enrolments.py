@@ -1,6 +1,6 @@
 """The models of a list, each with the speech that enrols it."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,9 @@ class Speech:
         """Silent and unaligned utterances are left out."""
         aligned = self._alignments is None or utterance in self._alignments
         return aligned and utterance in self._features
+
+    def __iter__(self) -> Iterator[str]:
+        return (utterance for utterance in self._features if utterance in self)
 
     def __getitem__(self, utterance: str) -> AlignedFeatures:
         return self._features[utterance], self._alignments[utterance] if self._alignments else None

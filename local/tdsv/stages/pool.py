@@ -29,7 +29,7 @@ def pool(
         registered = PooledA(model)
         for speaker, own in by_speaker.items():
             registered = registered.register(speaker, own)
-        model = registered.model
+        registered.write(pooled)
     else:
         model = pooled_b(model, [frames for own in by_speaker.values() for frames in own])
-    write_base(pooled, Parameters(model.weights, model.means, model.variances, np.ones(1)))
+        write_base(pooled, Parameters(model.weights, model.means, model.variances, np.ones(1)))

@@ -3,8 +3,9 @@ from pathlib import Path
 from tdsv.config.systems import MixtureSystem
 from tdsv.data.prepared import read_cases, read_symbols
 from tdsv.scoring.normalizations import normalize
-from tdsv.scoring.scorer import Batch
+from tdsv.scoring.scorer import Attempt, Batch
 from tdsv.speaker.storage import Speakers
+from tdsv.stages.enrolments import Speech
 from tdsv.stages.scored import BATCH_SIZE, ShardScores
 from tdsv.stages.scorers import ShardSpeech, open_scorer
 
@@ -21,6 +22,8 @@ def score_mixtures(
     base: Path,
     speakers: list[Path],
     cohort: list[Path],
+    cohort_features: list[Path],
+    cohort_alignments: list[Path],
     pooled: list[Path],
     scores: Path,
     systems: dict[str, MixtureSystem],
@@ -32,6 +35,10 @@ def score_mixtures(
         Speakers(speakers, scorer.base),
         ShardScores(claims, audio, len(read_symbols(phones))),
     )
+    if cohort_features:
+        impostors = Speech(cohort_features, cohort_alignments)
+        said = [Attempt(*impostors[name], ()) for name in sorted(impostors)]
+        scorer = scorer.with_impostors(said, enrolled)
     scorable = filter(speech.can_score, read_cases(cases))
     for some in shard.batches(scorable, len(scorer.cohort), BATCH_SIZE[scorer.system.alignment]):
         attempts = [speech.attempt(case, shard.claims[case.key]) for case in some]
