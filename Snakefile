@@ -12,6 +12,7 @@ include: "workflow/rules/align.smk"
 include: "workflow/rules/enroll.smk"
 include: "workflow/rules/fusion.smk"
 include: "workflow/rules/score.smk"
+include: "workflow/rules/derived.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/studies.smk"
 

@@ -127,3 +127,9 @@ class Workdir:
     def enrolments(self):
         said, rows = self.recordings(), (self.data / "enroll.txt").read_text().splitlines()
         return {model: [said[u] for u in utterances] for model, *utterances in map(str.split, rows)}
+
+
+def example(page, start):
+    """The code block of a page in docs/ that starts so."""
+    blocks = re.findall(r"^```\w*\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.S | re.M)
+    return next(block for block in blocks if block.startswith(start))

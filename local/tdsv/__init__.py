@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tdsv.errors import InputError as InputError
     from tdsv.evaluation.scorefile import evaluate_scores as evaluate_scores
+    from tdsv.evaluation.several import compare_scores as compare_scores
     from tdsv.verifier.api import Verifier as Verifier
     from tdsv.verifier.decision import Decision as Decision
     from tdsv.verifier.prompts import enrollment_prompts as enrollment_prompts
@@ -20,6 +21,7 @@ _HOMES = {
     "InputError": "errors",
     "Store": "verifier.store",
     "Verifier": "verifier.api",
+    "compare_scores": "evaluation.several",
     "enrollment_prompts": "verifier.prompts",
     "evaluate_scores": "evaluation.scorefile",
     "verification_prompt": "verifier.prompts",

@@ -73,10 +73,14 @@ def _prompt(args: argparse.Namespace) -> Result:
 def _evaluate(args: argparse.Namespace) -> Result:
     from tdsv.evaluation.summary import aligned
 
-    rows = tdsv.evaluate_scores(args.scores, args.trials, args.det, args.llr)
+    if len(args.scores) > 1 or args.speakers:
+        rows = tdsv.compare_scores(args.scores, args.trials, args.det, args.llr, args.speakers)
+    else:
+        rows = tdsv.evaluate_scores(args.scores[0], args.trials, args.det, args.llr)
+    cells = {key: [row.get(key, "") for row in rows] for some in rows for key in some}
     columns = {
-        key: [f"{row[key]:.3f}" if isinstance(row[key], float) else str(row[key]) for row in rows]
-        for key in rows[0]
+        key: [f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in own]
+        for key, own in cells.items()
     }
     return Result(rows, "\n".join(aligned(columns)))
 
@@ -169,8 +173,9 @@ def _parser() -> argparse.ArgumentParser:
     add = command("prompt", _prompt, "print an unpredictable phrase to verify with")
     add("--enroll", action="store_true", help="print a set that covers the vocabulary instead")
     add("--count", type=int, metavar="N", help="how many (default 1; to enrol 6, and at least 3)")
-    add = command("evaluate", _evaluate, "error rates of a score file from any toolkit")
-    add("scores", type=Path, metavar="SCORES")
+    add = command("evaluate", _evaluate, "error rates of score files from any toolkit")
+    add("scores", type=Path, nargs="+", metavar="SCORES")
+    add("--speakers", "--utt2spk", type=Path, metavar="FILE", help="an utt2spk, for intervals")
     add("--trials", type=Path, metavar="FILE", help="the labels, if the scores have none")
     add("--det", type=Path, metavar="FILE", help="draw the DET curve: .svg, .pdf or .png")
     add("--llr", action="store_true", help="scores are log-likelihood ratios: add Cllr and DCF")

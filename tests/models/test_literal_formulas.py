@@ -9,6 +9,7 @@ import pytest
 from scipy.special import logsumexp
 from scipy.stats import norm
 
+from running import example
 from tdsv.config.systems import MixtureSystem
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.graphs import states_of
@@ -146,7 +147,8 @@ def test_a_stored_method_a_takes_a_new_speaker_without_the_others_speech(random_
         speech, lambda a, name: a.register(name, speech[name]), initial=PooledA(random_mixtures(1))
     )
     two.write(tmp_path / "a.npz")
-    PooledA.read(tmp_path / "a.npz").register("c", speech["c"]).write(tmp_path / "a.npz")
+    manual = example("methods.md", "from tdsv.speaker.pooled")
+    exec(manual, {"path": tmp_path / "a.npz", "features": speech["c"]})
     updated, _ = read_base(tmp_path / "a.npz")
     assert updated.weights == pytest.approx(three.model.weights)
     assert updated.weights != pytest.approx(two.model.weights)

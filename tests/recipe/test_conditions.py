@@ -3,12 +3,11 @@ import re
 import pandas as pd
 import yaml
 
-from running import ROOT
+from running import example
 
 
 def test_conditions_train_nothing_and_leave_the_recorded_results_alone(copy):
-    manual = (ROOT / "docs/metrics.md").read_text()
-    copy.config |= yaml.safe_load(re.search(r"```yaml\n(conditions:.*?)```", manual, re.DOTALL)[1])
+    copy.config |= yaml.safe_load(example("metrics.md", "conditions:"))
     copy.config |= {"condition_utterances": 2, "systems": ["mllr", "default"]}
     copy.run("score", conditions=[])
     before, recorded = copy.metrics(), copy.scores("default")

@@ -1,6 +1,7 @@
 """The experiment, and how a rule calls its stage."""
 
 import os
+import re
 import sys
 import time
 from contextlib import contextmanager, suppress
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tdsv.config.acoustic import AcousticModel, Gmm
+from tdsv.config.derived import Outside, OutsideEmbeddings, ScoreFusion
 from tdsv.config.experiment import Config
 from tdsv.config.systems import FusedSystem, MixtureSystem, mixtures_of
 from tdsv.data.summary import Summary
@@ -19,6 +21,7 @@ from tdsv.evaluation.summary import summary
 from tdsv.recipe.catalogue import Catalogue
 from tdsv.recipe.experiment import Experiment, Lineup
 from tdsv.recipe.loading import RECIPE_ROOT, merge, shipped, studies, typed
+from tdsv.recipe.outside import development_files, outside_files
 from tdsv.recipe.shared import SHARED, SharedFolders
 from tdsv.scoring.normalizations import hears_cohort, needs
 
@@ -75,7 +78,7 @@ wildcard_constraints:
     protocol=r"[a-z-]+",
     shard=r"\d+of\d+",
     study="|".join(studies()),
-    within=r"(/(studies|conditions)/[a-z-]+)?",
+    within=r"(/(studies|conditions|seeds)/[a-z0-9-]+)?",
     system=r"[^/]+",
 
 

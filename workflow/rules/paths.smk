@@ -8,7 +8,7 @@ settings and the folders before it. A rule gets the settings back from that key,
 @plain_errors()
 def spec(wildcards):
     """A job on a cluster starts from its output's name, before anything has been named."""
-    for study in "", *CONFIG.conditions, *studies():
+    for study in "", *CONFIG.conditions, *further_seeds(), *studies():
         if wildcards.key not in shared.specs:
             with suppress(InputError):  # the data need not serve every study
                 name_all_of(study)
@@ -81,7 +81,7 @@ def model_dir(model, aligner=None):
 
 
 def codebook_of(tied):
-    return tied.but(base=Gmm(gaussians=tied.base.gaussians, without=tied.base.without))
+    return tied.but(base=Gmm(**tied.base.model_dump(exclude={"kind"})))
 
 
 def base_file(system):
@@ -134,8 +134,8 @@ def cohort_files(system):
 
 
 def initial_pooled_file(system):
-    one_state = system.model.but(base=Gmm(gaussians=system.normalization["gaussians"]))
-    return model_dir(one_state) / "base.npz"
+    one_state = Gmm(gaussians=system.normalization["gaussians"], seed=system.base.seed)
+    return model_dir(system.model.but(base=one_state)) / "base.npz"
 
 
 def pooled_file(system, protocol):

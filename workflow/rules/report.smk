@@ -24,10 +24,32 @@ rule metrics:
     params:
         call=lambda w: call(
             "metrics",
-            settings=compared(w).systems,
+            settings=compared(w).reported,
             simulated=conditions_of(study_of(w)),
             seed=CONFIG.seed,
         ),
+        paths=paths,
+    threads: 1
+    resources:
+        mem_mb=memory_for_trials,
+        runtime=20,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE
+
+
+rule compare_seeds:
+    """Each system's error rate by training seed, and which differences outlast that chance."""
+    input:
+        trials=lambda w: test_file(w, "trials.tsv"),
+        scores=lambda w: tables_by_seed(),
+    output:
+        table=EXP / "seeds.tsv",
+    log:
+        LOG / "report/seeds.log",
+    params:
+        call=lambda w: call("compare_seeds", seeds=CONFIG.seeds, seed=CONFIG.seed),
         paths=paths,
     threads: 1
     resources:
@@ -76,6 +98,7 @@ rule write_report:
         provenance=EXP / "provenance.json",
         left_out=EXP / "left_out.tsv",
         studies=studies_in_report,
+        seeds=[EXP / "seeds.tsv"] if further_seeds() else [],
     output:
         page=EXP / "report.html",
         det=EXP / "det.svg",

@@ -40,6 +40,8 @@ rule collect_scores:
         scores=f"{EXP}{{within}}/scores/{{system}}.tsv",
         threshold=f"{EXP}{{within}}/scores/{{system}}.json",
         phones=f"{EXP}{{within}}/phones/{{system}}.tsv",
+    wildcard_constraints:
+        system=rf"(?!({one_of(CATALOGUE.derived)})\.(tsv|json)$)[^/]+",
     log:
         f"{LOG}/collect{{within}}/{{system}}.log",
     params:

@@ -7,7 +7,7 @@ for name, declared in studies().items():
 
 
 def study_of(wildcards):
-    """The study or condition that a result belongs to, or "" for the experiment's own."""
+    """The study, condition or seed that a result belongs to, or "" for the experiment's own."""
     return wildcards.get("study") or wildcards.get("within", "").rpartition("/")[2]
 
 
@@ -16,7 +16,30 @@ def compared(wildcards):
 
 
 def compared_system(wildcards):
-    return compared(wildcards).systems[wildcards.system]
+    return compared(wildcards).needed[wildcards.system]
+
+
+def one_of(names):
+    """A pattern for these names; without any, one that nothing matches."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def derived_names(kind):
+    return one_of(name for name, system in CATALOGUE.derived.items() if isinstance(system, kind))
+
+
+def member_tables(system, study):
+    return [results_dir(study) / f"scores/{name}.tsv" for name in system.fusion]
+
+
+def to_learn_from(wildcards):
+    """A sum's trial table and scores. Like a threshold, its weights do not follow a channel."""
+    system, study = compared_system(wildcards), study_of(wildcards)
+    study = "" if study in CONFIG.conditions else study
+    if system.development:
+        return development_files(system, lineup(study).protocol)
+    trials = data_file(f"{lineup(study).protocol}-test", "trials.tsv")
+    return [trials, *member_tables(system, study)] if system.weights == "learnt" else []
 
 
 def is_fused(wildcards):
@@ -37,16 +60,21 @@ def timed_inputs(wildcards):
 
 
 def results_dir(study):
-    return EXP / ("studies" if study in studies() else "conditions") / study if study else EXP
+    kind = "studies" if study in studies() else "seeds" if study.isdecimal() else "conditions"
+    return EXP / kind / study if study else EXP
+
+
+def further_seeds():
+    return list(map(str, CONFIG.seeds[1:]))
 
 
 def conditions_of(study):
     """Studies are of the audio as recorded."""
-    return [] if study else list(dict.fromkeys(CONFIG.conditions))
+    return [] if study else [c for c in dict.fromkeys(CONFIG.conditions) if lineup(c).reported]
 
 
 def of_each_system(pattern, study):
-    return [results_dir(study) / pattern.format(name) for name in lineup(study).systems]
+    return [results_dir(study) / pattern.format(name) for name in lineup(study).reported]
 
 
 def test_file(wildcards, name):
@@ -57,8 +85,13 @@ def in_conditions(pattern, study):
     return [path for name in conditions_of(study) for path in of_each_system(pattern, name)]
 
 
+def tables_by_seed():
+    return [f for seed in ("", *further_seeds()) for f in of_each_system("scores/{}.tsv", seed)]
+
+
 def score_tables(study):
-    return of_each_system("scores/{}.tsv", study) + in_conditions("scores/{}.tsv", study)
+    recorded = of_each_system("scores/{}.tsv", study) if study else tables_by_seed()
+    return recorded + in_conditions("scores/{}.tsv", study)
 
 
 def result_tables(study):

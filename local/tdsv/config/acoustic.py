@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tdsv.config.spec import FROM_LIST, Spec, kind_by_default, refuse
+from tdsv.config.spec import FROM_LIST, Seed, Spec, kind_by_default, refuse
 
 
 class AnyFrontEnd(Spec):
@@ -58,6 +58,7 @@ class AnyBase(Spec):
     without: Annotated[tuple[str, ...], FROM_LIST] = Field(
         default=(), description="Training speakers to leave out."
     )
+    seed: Seed = Field(default=0, description="Of the directions in which Gaussians are split.")
 
 
 class Hmm(AnyBase):

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from tdsv.config.conditions import ConditionName, Conditions
 from tdsv.config.corpus import CorpusSpec
-from tdsv.config.spec import FROM_LIST, Spec, refuse
+from tdsv.config.spec import FROM_LIST, Seed, Spec, refuse
 
 Names = Annotated[tuple[str, ...], FROM_LIST]
 SystemName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]*$")]
@@ -68,6 +68,11 @@ class Config(Spec):
         ge=0,
         description="For protocol draws, conditions, the demo and the bootstrap.",
     )
+    seeds: Annotated[tuple[Seed, ...], FROM_LIST] = Field(
+        default=(),
+        description="Train once with each of these seeds, to measure chance in training. The first "
+        "gives the main results and the bundle.",
+    )
     shards: int | None = Field(
         default=None,
         ge=1,
@@ -95,6 +100,7 @@ class Config(Spec):
                 "exp/shared holds all experiments' models: choose another `name`": self.name
                 == "shared",
                 "`systems` names a system twice": len(set(self.systems)) < len(self.systems),
+                "`seeds` names a seed twice": len(set(self.seeds)) < len(self.seeds),
             }
         )
         return self

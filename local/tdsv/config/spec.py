@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from operator import getitem
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from tdsv.errors import InputError
 
 FROM_LIST = Field(strict=False)  # YAML has lists, and a frozen specification has tuples
+Seed = Annotated[int, Field(ge=0, le=999_999)]
 
 _TYPES = {
     **{"int": "integer", "float": "number", "string": "string", "bool": "boolean"},

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tdsv.data.corpus import WRONG_TEXT, Protocol, Utterances
+from tdsv.data.corpus import WRONG_WORDS, Protocol, Utterances
 from tdsv.data.inputs import Inputs, place
 from tdsv.data.lexicon import HOW_TO_ADD, MAX_CHARACTERS, Lexicon
 from tdsv.data.prepared import Case
@@ -65,14 +65,26 @@ class Resolver:
                 where = place(protocol.file, line) if prompt else utterances[name].text_place
                 cases[name, prompt] = self._test_case(name, said, prompt, where)
             claim = model, cases[name, prompt].key
-            if label == WRONG_TEXT and prompt and self.text(prompt).words == self.text(said).words:
-                problem = f"labelled wrong-text, but its prompt is the transcript of {name}"
+            if label in WRONG_WORDS and prompt and self.text(prompt).words == self.text(said).words:
+                problem = f"labelled {label}, but its prompt is the transcript of {name}"
                 self._inputs.report(protocol.file, line, problem)
-            elif claim in seen and (prompt or label != WRONG_TEXT):
+            elif claim in seen and (prompt or label not in WRONG_WORDS):
                 problem = f"the same trial as on line {seen[claim]}: keep one"
                 self._inputs.report(protocol.file, line, problem)
             seen.setdefault(claim, line)
         return cases
+
+    def may_be_read_as(self, prompt: str, said: str) -> bool:
+        """Whether some reading of the prompt has the words that were said."""
+        spoken, counts = self.text(said).words, {0}
+        for token in self.text(prompt).transcript or ():
+            counts = {
+                count + len(reading)
+                for count in counts
+                for reading in token
+                if spoken[count : count + len(reading)] == [word.spelling for word in reading]
+            }
+        return len(spoken) in counts
 
     def report_unknown_words(self) -> None:
         if self._unknown:

@@ -2,7 +2,16 @@
 
 from collections.abc import Mapping
 
-from tdsv.data.corpus import NONTARGET, TARGET, WRONG_TEXT, Corpus, Models, Protocol, Utterances
+from tdsv.data.corpus import (
+    IMPOSTORS,
+    TARGET,
+    WRONG_TEXT,
+    WRONG_WORDS,
+    Corpus,
+    Models,
+    Protocol,
+    Utterances,
+)
 from tdsv.data.inputs import Inputs
 from tdsv.data.source import Audio
 from tdsv.data.survey import Content
@@ -75,7 +84,7 @@ def _check_trials(
             problems.append(f"the utterance {name} is not in `eval`")
         if not problems:
             claimed, speaker = speakers[model], utterances[name].speaker
-            contradicting = (NONTARGET,) if claimed == speaker else (TARGET, WRONG_TEXT)
+            contradicting = IMPOSTORS if claimed == speaker else (TARGET, WRONG_TEXT)
             if claimed and speaker and label in contradicting:
                 problems.append(
                     f"labelled {label}, but by utt2spk {model} is speaker {claimed} and {name} "
@@ -86,8 +95,9 @@ def _check_trials(
                 problems.append(f"{model} was enrolled on the audio of {name}: remove the trial")
         if labelled and not label:
             problems.append("no label, though other trials have one: label all or none")
-        if label == WRONG_TEXT and not prompt:
-            problems.append("a wrong-text trial needs the prompted words after its label")
+        if label in WRONG_WORDS and not prompt:
+            kind = "a wrong-text" if label == WRONG_TEXT else f"an {label}"
+            problems.append(f"{kind} trial needs the prompted words after its label")
         for problem in problems:
             inputs.report(protocol.file, line, problem)
 

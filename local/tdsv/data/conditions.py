@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tdsv.config.conditions import Conditions, kind_and_side
 from tdsv.data.checks import model_speakers
 from tdsv.data.corpus import Models, Protocol, Utterance, Utterances, by_speaker
+from tdsv.errors import InputError
 
 GROUP_SPEAKERS = 16
 
@@ -32,6 +33,8 @@ def simulate(condition: str, protocol: Protocol, pool: Utterances, asked: Condit
         return replace(utterance, audio=replace(utterance.audio, effect=kind, effect_seed=seed))
 
     sample, within_groups = _sample(tested, asked), side == "both" or asked.utterances
+    if within_groups and "" in group:
+        raise InputError(f"The condition {condition} needs each test utterance's speaker.")
     trials = [
         trial
         for trial in protocol.trials

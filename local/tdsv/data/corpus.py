@@ -9,12 +9,16 @@ from tdsv.data.source import Audio
 from tdsv.data.transcript import Transcript
 
 TARGET, NONTARGET, WRONG_TEXT = "target", "nontarget", "wrong-text"
+# Non-targets of which the list also says whether they speak the prompt.
+IMPOSTOR_CORRECT, IMPOSTOR_WRONG = "impostor-correct", "impostor-wrong"
+IMPOSTORS = NONTARGET, IMPOSTOR_CORRECT, IMPOSTOR_WRONG
+WRONG_WORDS = WRONG_TEXT, IMPOSTOR_WRONG
 
 
 @dataclass(frozen=True)
 class Utterance:
     audio: Audio
-    speaker: str
+    speaker: str  # empty for the test utterances of a blind set
     text: str = ""  # empty when there is no transcript
     gender: str = ""  # m, f, or empty when unknown
     session: str = ""

@@ -15,7 +15,8 @@ GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
 Located = dict[str, tuple[Audio, str]]  # each id's audio, and the line that gave it
 
 
-def read_datadir(folder: Path, inputs: Inputs) -> Utterances:
+def read_datadir(folder: Path, inputs: Inputs, may_be_blind: bool = False) -> Utterances:
+    """With `may_be_blind`, the caller says which utterances need a speaker."""
     if not inputs.watch(folder / "wav.scp"):
         found = "has no wav.scp" if folder.is_dir() else "is not a folder"
         inputs.report(folder, 0, f"{found}: a data directory holds wav.scp, utt2spk and text")
@@ -39,8 +40,6 @@ def read_datadir(folder: Path, inputs: Inputs) -> Utterances:
 
     utterances = {}
     for name, (source, audio_place) in sorted(audio.items()):
-        if name not in speakers and inputs.watch(folder / "utt2spk"):
-            inputs.report(folder / "utt2spk", 0, f"{name} ({audio_place}) has no speaker: add it")
         speaker = speakers.get(name, (0, ""))[1]
         line, text = texts.get(name, (0, ""))
         utterances[name] = Utterance(
@@ -52,7 +51,15 @@ def read_datadir(folder: Path, inputs: Inputs) -> Utterances:
             audio_place=audio_place,
             text_place=place(folder / "text", line),
         )
+    if not may_be_blind:
+        require_speakers(utterances, folder, inputs)
     return utterances
+
+
+def require_speakers(utterances: Utterances, folder: Path, inputs: Inputs) -> None:
+    for name, u in utterances.items():
+        if not u.speaker and inputs.watch(folder / "utt2spk"):
+            inputs.report(folder / "utt2spk", 0, f"{name} ({u.audio_place}) has no speaker: add it")
 
 
 def read_genders(path: Path, inputs: Inputs, optional: bool = False) -> dict[str, str]:
@@ -134,7 +141,9 @@ def format_datadir(utterances: Utterances) -> dict[str, str]:
         "wav.scp": {name: u.audio.source for name, u in items},
         "text": {name: u.text for name, u in items},
         "utt2spk": {name: u.speaker for name, u in items},
-        "spk2utt": {speaker: " ".join(names) for speaker, names in by_speaker(utterances).items()},
+        "spk2utt": {
+            speaker: " ".join(names) for speaker, names in by_speaker(utterances).items() if speaker
+        },
     }
     optional = {
         "spk2gender": {u.speaker: u.gender for _, u in items},

@@ -9,7 +9,17 @@ from tdsv.config.conditions import Conditions
 from tdsv.data.cases import Resolver
 from tdsv.data.checks import Contents, enrolled_tests, model_speakers
 from tdsv.data.conditions import simulate
-from tdsv.data.corpus import WRONG_TEXT, Corpus, Models, Protocol, Utterance, Utterances
+from tdsv.data.corpus import (
+    NONTARGET,
+    TARGET,
+    WRONG_TEXT,
+    WRONG_WORDS,
+    Corpus,
+    Models,
+    Protocol,
+    Utterance,
+    Utterances,
+)
 from tdsv.data.datadir import format_datadir
 from tdsv.data.inputs import Inputs
 from tdsv.data.lexicon import Lexicon
@@ -90,7 +100,7 @@ def lay_out(
         files |= {f"{name}/{file}": text for file, text in own.items()}
         counts[name] = {
             "utterances": len(recordings),
-            "speakers": len({r.speaker for r in recordings.values()}),
+            "speakers": len({r.speaker for r in recordings.values()} - {""}),
             "hours": round(sum(r.duration_s for r in recordings.values()) / 3600, 4),
             "untranscribed": len({c.utterance for c in one.cases if c.transcript is None}),
         } | one.counts
@@ -136,10 +146,16 @@ def _test_set(
         pair, tested, gender = (name, prompt), pool[name], genders[speakers[model]]
         key = cases[pair].key
         same = ("true" if gender == tested.gender else "false") if gender and tested.gender else ""
+        speaker = speakers[model] if label in (TARGET, WRONG_TEXT) else tested.speaker
+        is_wrong = label in WRONG_WORDS or (
+            label == NONTARGET
+            and changes[pair]
+            and not resolver.may_be_read_as(prompt, tested.text)
+        )
         claims[key].append(model)
         rows.append(
-            f"{model}\t{name}\t{label}\t{key}\t{prompts[pair]}\t{speakers[model]}\t{tested.speaker}"
-            f"\t{same}\t{tested.session}\t{changes[pair] if label == WRONG_TEXT else 0}"
+            f"{model}\t{name}\t{label}\t{key}\t{prompts[pair]}\t{speakers[model]}\t{speaker}"
+            f"\t{same}\t{tested.session}\t{changes[pair] if is_wrong else 0}"
             f"\t{slips[pair]}\n"
         )
     labels = Counter(trial.label or "unlabelled" for trial in protocol.trials)

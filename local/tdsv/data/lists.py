@@ -7,10 +7,30 @@ from itertools import chain, islice, takewhile
 from pathlib import Path
 from sys import intern
 
-from tdsv.data.corpus import NONTARGET, TARGET, WRONG_TEXT, Models, Trial
+from tdsv.data.corpus import (
+    IMPOSTOR_CORRECT,
+    IMPOSTOR_WRONG,
+    NONTARGET,
+    TARGET,
+    WRONG_TEXT,
+    Models,
+    Trial,
+)
 from tdsv.data.inputs import Inputs
 
+# As RSR2015, RedDots and SdSV tell trials apart.
+TRIAL_TYPES = {
+    ("target", "correct"): TARGET,
+    ("target", "wrong"): WRONG_TEXT,
+    **{(who, "correct"): IMPOSTOR_CORRECT for who in ("impostor", "imposter")},
+    **{(who, "wrong"): IMPOSTOR_WRONG for who in ("impostor", "imposter")},
+}
 LABELS = {
+    **{
+        written: label
+        for (who, words), label in TRIAL_TYPES.items()
+        for written in (who[0] + words[0], f"{who}-{words}", f"{who}_{words}")
+    },
     **dict.fromkeys(("target", "tgt", "true", "1"), TARGET),
     **dict.fromkeys(("nontarget", "non-target", "non_target", "false", "0"), NONTARGET),
     **dict.fromkeys(("imp", "impostor", "imposter"), NONTARGET),

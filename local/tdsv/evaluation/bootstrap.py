@@ -8,8 +8,10 @@ times; a trial within one speaker counts m times.
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from tdsv.evaluation.conditions import Condition
 from tdsv.evaluation.metrics import crossing, error_curve
 
 RESAMPLES = 1000
@@ -34,6 +36,30 @@ def draw_speakers(speakers: int, seed: int, resamples: int = RESAMPLES) -> np.nd
     shares = np.ones(speakers) / speakers
     counts = np.random.default_rng(seed).multinomial(speakers, shares, resamples)
     return np.ascontiguousarray(counts.T, np.float32)
+
+
+class Resampler:
+    """The same resamples of a trial table's speakers, for any scores and any condition."""
+
+    def __init__(self, trials: pd.DataFrame, seed: int) -> None:
+        # A trial whose test speaker is unknown is drawn with its claimed speaker.
+        tested = trials["speaker"].mask(trials["speaker"] == "", trials["model_speaker"])
+        # Sorted, so that the draws do not depend on the order of the trials.
+        codes, speakers = pd.factorize(pd.concat([trials["model_speaker"], tested]), sort=True)
+        self._claimed, self._speaker = codes.reshape(2, -1)
+        self._draws = draw_speakers(len(speakers), seed)
+
+    def rates(
+        self, scores: np.ndarray, condition: Condition
+    ) -> tuple[np.ndarray, np.ndarray] | None:
+        """As `resampled_rates`; None with too few speakers."""
+        if len(pd.unique(self._claimed[condition.targets])) < MIN_SPEAKERS:
+            return None
+        targets, nontargets = (
+            Trials(scores[mask], self._claimed[mask], self._speaker[mask])
+            for mask in (condition.targets, condition.nontargets)
+        )
+        return resampled_rates(targets, nontargets, self._draws)
 
 
 def resampled_rates(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tdsv.data.corpus import IMPOSTORS, NONTARGET
 from tdsv.data.tsv import read_tsv
 from tdsv.errors import InputError
 from tdsv.evaluation.conditions import Condition, conditions
@@ -30,6 +31,13 @@ class System:
     status: pd.Series
     threshold: float | None
     file: Path
+    is_llr: bool = False  # said of scores from elsewhere, which have no threshold
+
+    @classmethod
+    def read(cls, path: Path, settings: dict[str, Any], threshold: float | None) -> "System":
+        table = read_tsv(path, ["score", "status"])
+        status = table["status"].astype("category")
+        return cls(settings, table["score"].to_numpy(float), status, threshold, path)
 
     @property
     def calibrated(self) -> bool:
@@ -44,14 +52,11 @@ def read_systems(
     settings: Path, scores: Sequence[Path], thresholds: Sequence[Path]
 ) -> dict[str, System]:
     """In display order, as `settings` lists them; the first is the baseline."""
-    systems = {}
-    for (name, own), path, extras in zip(
-        read_json(settings).items(), scores, thresholds, strict=True
-    ):
-        table = read_tsv(path, ["score", "status"])
-        status, threshold = table["status"].astype("category"), read_json(extras)["threshold"]
-        systems[name] = System(own, table["score"].to_numpy(float), status, threshold, path)
-    return systems
+    files = zip(read_json(settings).items(), scores, thresholds, strict=True)
+    return {
+        name: System.read(path, own, read_json(extras)["threshold"])
+        for (name, own), path, extras in files
+    }
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,10 @@ class Comparison:
                 -row.difference, -row.high, -row.low, verdict=verdicts[1]
             )
         return pairs
+
+    def labelled(self, label: str) -> np.ndarray:
+        """A mask of the trials. Impostors of every type count as `nontarget`."""
+        return self.trials["label"].isin(IMPOSTORS if label == NONTARGET else [label]).to_numpy()
 
     def condition(self, name: str) -> Condition:
         return next(each for each in conditions(self.trials) if each.name == name)

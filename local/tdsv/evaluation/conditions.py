@@ -7,11 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from tdsv.data.corpus import IMPOSTOR_CORRECT, IMPOSTOR_WRONG, IMPOSTORS, TARGET, WRONG_TEXT
+
 MAX_SESSIONS = 20
 SLIPS = ("replaced", "dropped", "added", "swapped")
 
 MEANINGS = {
     "speaker": "the true speaker against impostors",
+    "impostor-correct": "the true speaker against impostors who say the prompt",
+    "impostor-wrong": "the true speaker against impostors who say other words",
     "same-gender": "the true speaker against impostors of the same gender",
     "text": "the true speaker saying the prompt against saying other words",
     "one-word": "the true speaker saying the prompt against differing in one word",
@@ -45,9 +49,15 @@ def conditions(trials: pd.DataFrame) -> Iterator[Condition]:
             return np.zeros(len(trials), bool)
         return trials[column].isin([value]).to_numpy()
 
-    target, impostor, wrong = (where("label", x) for x in ("target", "nontarget", "wrong-text"))
-    rejects = {
-        "speaker": impostor,
+    target, wrong = where("label", TARGET), where("label", WRONG_TEXT)
+    impostor = trials["label"].isin(IMPOSTORS).to_numpy()
+    off_prompt = where("label", IMPOSTOR_WRONG)
+    if "words_changed" in trials:
+        off_prompt = off_prompt | (impostor & ~where("words_changed", 0))
+    rejects = {"speaker": impostor}
+    if off_prompt.any() or where("label", IMPOSTOR_CORRECT).any():
+        rejects |= {IMPOSTOR_CORRECT: impostor & ~off_prompt, IMPOSTOR_WRONG: off_prompt}
+    rejects |= {
         "same-gender": impostor & where("same_gender", "true"),
         "text": wrong,
         "one-word": wrong & where("words_changed", 1),
@@ -57,7 +67,7 @@ def conditions(trials: pd.DataFrame) -> Iterator[Condition]:
         rejects |= slips | {"other-text": wrong & where("slip", "")}
     if impostor.any() and wrong.any():
         rejects["speaker-and-text"] = impostor | wrong
-    if "speaker" in trials:
+    if "speaker" in trials and not where("speaker", "").any():
         enrolled = trials["speaker"].isin(trials["model_speaker"].unique()).to_numpy()
         populations = {"separate": impostor & ~enrolled, "common": impostor & enrolled}
         if all(mask.any() for mask in populations.values()):

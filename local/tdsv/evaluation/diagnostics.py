@@ -23,7 +23,7 @@ def eer_threshold(curve: metrics.Curve) -> float:
 def distributions(comparison: Comparison, thresholds: dict[str, float]) -> Iterator[Section]:
     """`thresholds` are those at the EER, for the systems that bring none of their own."""
     masks = {
-        label or "unlabelled": (comparison.trials["label"] == label).to_numpy()
+        label or "unlabelled": comparison.labelled(label)
         for label in ("target", "nontarget", "wrong-text", "")
     }
     panels = {}
@@ -96,7 +96,7 @@ def worst(comparison: Comparison, condition: str, name: str, threshold: float) -
             "Accepted as others (%)": error_percent(masks.nontargets, accepted, "speaker"),
         }
     )
-    totals = rates.sum(axis=1)
+    totals = rates.sum(axis=1).drop("", errors="ignore")  # a blind set's speakers
     speakers: list[dict[str, Cell]] = [
         {"Speaker": speaker}
         | {key: Rate(rate, decimals=1) for key, rate in rates.loc[speaker].dropna().items()}
@@ -110,7 +110,7 @@ def worst(comparison: Comparison, condition: str, name: str, threshold: float) -
         ("wrong-text", "Accepted wrong-text trials with the highest scores"),
     ):
         is_target = label == "target"
-        wrong = (trials["label"] == label).to_numpy() & (accepted != is_target) & ~system.failed
+        wrong = comparison.labelled(label) & (accepted != is_target) & ~system.failed
         scores = pd.Series(system.scores)[wrong]
         picked = scores.nsmallest(WORST) if is_target else scores.nlargest(WORST)
         rows = [_trial(trials, at) | {"Score": Rate(score)} for at, score in picked.items()]

@@ -67,37 +67,27 @@ def compare(
     comparison: Comparison, measured: Iterable[Condition], seed: int
 ) -> tuple[list[Row], list[Row]]:
     """Metrics by condition and system, and the differences in EER between all pairs of systems."""
-    trials = comparison.trials
     rows: list[Row] = []
     differences: list[Row] = []
-    # Sorted, so that the draws do not depend on the order of the trials.
-    both = pd.concat([trials["model_speaker"], trials["speaker"]])
-    codes, speakers = pd.factorize(both, sort=True)
-    claimed, speaker = codes.reshape(2, -1)
-    draws = bootstrap.draw_speakers(len(speakers), seed)
-
+    resampler = bootstrap.Resampler(comparison.trials, seed)
     for condition in measured:
         masks = condition.targets, condition.nontargets
-        enough_speakers = len(pd.unique(claimed[condition.targets])) >= bootstrap.MIN_SPEAKERS
         block, resampled = [], []
         for name, system in comparison.systems.items():
-            targets, nontargets = (
-                bootstrap.Trials(system.scores[mask], claimed[mask], speaker[mask])
-                for mask in masks
-            )
-            row = measure(targets.scores, nontargets.scores, system.calibrated, system.threshold)
+            targets, nontargets = (system.scores[mask] for mask in masks)
+            row = measure(targets, nontargets, system.calibrated or system.is_llr, system.threshold)
             failed = sum(int(system.failed[mask].sum()) for mask in masks)
             row |= {"system": name, "condition": condition.name, "failed": failed}
             block.append(row)
             for rate in ("eer", "fr_at_fa1"):
                 row[f"{rate}_improvement"] = improvement(block[0][rate], row[rate])
-            if enough_speakers:
-                eers, frs = bootstrap.resampled_rates(targets, nontargets, draws)
+            if rates := resampler.rates(system.scores, condition):
+                eers, frs = rates
                 row["eer_low"], row["eer_high"] = 100 * bootstrap.interval(eers)
                 row["fr_at_fa1_low"], row["fr_at_fa1_high"] = 100 * bootstrap.interval(frs)
                 resampled.append(100 * eers)
         rows += block
-        if enough_speakers and "@" not in condition.name:
+        if resampled and "@" not in condition.name:
             differences += _differences(block, np.array(resampled))
     return rows, differences
 

@@ -3,7 +3,7 @@
 import base64
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -15,6 +15,7 @@ import pandas as pd
 from tdsv.evaluation import bootstrap, diagnostics, plots
 from tdsv.evaluation.comparison import Comparison
 from tdsv.evaluation.conditions import MEANINGS
+from tdsv.evaluation.seeds import chance_in_training
 from tdsv.evaluation.simulated import simulated_channels
 from tdsv.evaluation.summary import NO_RATES
 from tdsv.evaluation.tables import Cell, Plot, Rate, Section, Table
@@ -30,6 +31,7 @@ class RunRecords:
     left_out: pd.DataFrame
     phones: dict[str, pd.DataFrame]  # by system
     studies: list[dict[str, Any]]  # each one's section
+    seeds: pd.DataFrame = field(default_factory=pd.DataFrame)  # empty after a single training
 
 
 def write_page(
@@ -52,6 +54,7 @@ def write_page(
         caption = f"Condition {condition}. Lower and further left is better; a dot marks the EER."
         results += [
             _error_rates(comparison, condition),
+            *chance_in_training(records.seeds),
             Section("DET curves", plots=[Plot("det", caption, det)]),
             *_other_conditions(comparison, condition),
             *simulated_channels(comparison),
@@ -65,7 +68,7 @@ def write_page(
 
     written = set().union(*(each.write_files(figures) for each in results + details))
     for path in set(figures.iterdir()) - written:
-        if path.suffix in (".tsv", ".svg"):
+        if path.suffix in (".tsv", ".tex", ".svg"):
             path.unlink()  # of an earlier run, whose systems or failures were others
     write_text(det_file, det)
     html = _template().render(

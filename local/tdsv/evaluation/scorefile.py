@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tdsv.data.corpus import NONTARGET, TARGET, Trial
+from tdsv.data.corpus import NONTARGET, TARGET, WRONG_WORDS, Trial
 from tdsv.data.inputs import Inputs
 from tdsv.data.lists import SAMPLE_ROWS, read_trial_list
+from tdsv.data.text import words
 from tdsv.errors import InputError
 from tdsv.evaluation.conditions import conditions
 from tdsv.evaluation.measure import measure
@@ -32,6 +34,18 @@ def evaluate_scores(
     A trial list gives the labels and picks the trials. `llr` says that the scores are natural-log
     likelihood ratios, which adds Cllr, its minimum and the actual DCF.
     """
+    table = labelled_scores(scores, trials)
+    values = table["score"].to_numpy()
+    split = {c.name: (values[c.targets], values[c.nontargets]) for c in conditions(table)}
+    if det:
+        from tdsv.evaluation import plots  # imports matplotlib
+
+        plots.write_det(det, {name: error_curve(*pair) for name, pair in split.items()})
+    return [{"condition": name, **measure(*pair, llr)} for name, pair in split.items()]
+
+
+def labelled_scores(scores: Path, trials: Path | None) -> pd.DataFrame:
+    """The trials to measure, with their scores and labels."""
     table = read_scores(scores)
     if trials:
         table = _for_trials(table, scores, trials)
@@ -40,16 +54,9 @@ def evaluate_scores(
     elif "claimed" not in table:  # Bob repeats a claim for each model of the speaker
         _refuse_repeats(table, scores)
     _refuse(trials or scores, table[table["label"] == ""], lambda row: "this trial has no label")
-
-    values = table["score"].to_numpy()
-    split = {c.name: (values[c.targets], values[c.nontargets]) for c in conditions(table)}
-    if not split:
+    if next(conditions(table), None) is None:
         raise InputError(f"{trials or scores}: error rates need both target and nontarget trials")
-    if det:
-        from tdsv.evaluation import plots  # imports matplotlib
-
-        plots.write_det(det, {name: error_curve(*pair) for name, pair in split.items()})
-    return [{"condition": name, **measure(*pair, llr)} for name, pair in split.items()]
+    return table
 
 
 def read_scores(path: Path) -> pd.DataFrame:
@@ -164,7 +171,7 @@ def _refuse_repeats(table: pd.DataFrame, path: Path) -> None:
     if not set(_IDS) <= set(table):
         return
     if "prompt" not in table:  # only their prompts tell wrong-text trials apart
-        table = table[table["label"] != "wrong-text"]
+        table = table[~table["label"].isin(WRONG_WORDS)]
     keys = [key for key in (*_IDS, "prompt") if key in table]
     _refuse(path, table[table.duplicated(keys)], _repeated)
 
@@ -182,13 +189,48 @@ def _for_trials(table: pd.DataFrame, scores: Path, trials: Path) -> pd.DataFrame
     rows = read_trial_list(trials, set(known[0]), set(known[1]), inputs)
     listed = pd.DataFrame(np.fromiter(rows, _TRIAL)).set_index("line")
     inputs.raise_problems()
+    return listed.assign(score=_in_order(table, scores, listed, trials))
+
+
+def scores_for(listed: pd.DataFrame, trials: Path, scores: Path) -> np.ndarray:
+    """The file's score for each of the trials in `listed`, which is indexed by their lines.
+
+    A file that never repeats a model and utterance is taken to have one score for any prompt.
+    """
+    table = read_scores(scores)
+    for side, path in (table, scores), (listed, trials):
+        if not set(_IDS) <= set(side):
+            raise InputError(f"{path}: names no models and utterances, which matching needs")
+    keys = _IDS
+    if table.duplicated(keys).any():
+        if not all("prompt" in side and (side["prompt"] != "").all() for side in (table, listed)):
+            return _in_order(table, scores, listed, trials)
+        keys = [*_IDS, "prompt"]
+        table, listed = (side.assign(prompt=_spoken(side["prompt"])) for side in (table, listed))
+        _refuse(scores, table[table.duplicated(keys)], _repeated)
+    have, want = (pd.MultiIndex.from_frame(side[keys].astype(str)) for side in (table, listed))
+    places = have.get_indexer(want)
+    _refuse(trials, listed[places < 0], partial(_unscored, scores))
+    return table["score"].to_numpy()[places]
+
+
+def _spoken(prompts: pd.Series) -> pd.Categorical:
+    return _recode(prompts.astype("category"), lambda prompt: " ".join(words(prompt)))
+
+
+def _unscored(scores: Path, row: Any) -> str:
+    return f"{row.model} {row.utterance} has no score in {scores}"
+
+
+def _in_order(table: pd.DataFrame, scores: Path, listed: pd.DataFrame, trials: Path) -> np.ndarray:
+    known = [table[key].cat.categories for key in _IDS]
 
     def pairs(side: pd.DataFrame) -> np.ndarray:
         """A number for each model and utterance; ids without any score count as id -1."""
         model, utterance = (
             ids.get_indexer(side[key]) + 1 for key, ids in zip(_IDS, known, strict=True)
         )
-        wrong_text = (side["label"] == "wrong-text").to_numpy() if "label" in table else 0
+        wrong_text = side["label"].isin(WRONG_WORDS).to_numpy() if "label" in table else 0
         return 2 * (model * (len(known[1]) + 1) + utterance) + wrong_text
 
     # Wrong-text trials repeat a pair: its first score goes to its first trial, and so on.
@@ -196,17 +238,13 @@ def _for_trials(table: pd.DataFrame, scores: Path, trials: Path) -> pd.DataFrame
     have_order, want_order = np.argsort(have, kind="stable"), np.argsort(want, kind="stable")
     have, want = have[have_order], want[want_order]
     place, missing = _match(want, have)
-    _refuse(
-        trials,
-        listed.iloc[np.sort(want_order[missing])],
-        lambda row: f"{row.model} {row.utterance} has no score in {scores}",
-    )
+    _refuse(trials, listed.iloc[np.sort(want_order[missing])], partial(_unscored, scores))
     surplus = _match(have, want)[1] & (np.diff(have, prepend=-1) == 0)
     surplus[surplus] = np.isin(have[surplus], want)
     _refuse(scores, table.iloc[np.sort(have_order[surplus])], _repeated)
     values = np.empty(len(listed))
     values[want_order] = table["score"].to_numpy()[have_order[place]]
-    return listed.assign(score=values)
+    return values
 
 
 def _match(keys: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -39,6 +39,9 @@ def summary(metrics: Path, differences: Path) -> str:
         f"{int(first['nontargets']):,} non-target trials",
         *aligned(columns),
     ]
+    for kind in "impostor-correct", "impostor-wrong":
+        own = [f"{r['system']} {_number(r['eer'])}" for r in rows if r["condition"] == kind]
+        lines += [f"EER % against {kind} trials alone: {', '.join(own)}"] if own else []
     if significant:
         lines += [f"Improvement and significance are against {first['system']}."]
     lines += [

@@ -1,4 +1,4 @@
-"""Tables and figures as data, so that one result can be HTML, Markdown and TSV."""
+"""Tables and figures as data, so that one result can be HTML, Markdown, LaTeX and TSV."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,14 @@ import pandas as pd
 from tdsv.files import write_text
 
 _ROLES = ("text", "value", "interval", "verdict", "published")
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    # After the end of a row, a bare [ or * would be read as part of that command.
+    | {"[": "{[}", "]": "{]}", "*": "{*}"}
+    | {"–": "--", "Σ": r"$\Sigma$", "′": "$'$"}
+)
 
 
 @dataclass(frozen=True)
@@ -81,6 +89,23 @@ class Table:
         paragraphs = f"**{_escape_markdown(self.title)}**", "\n".join(lines), self.note
         return "\n\n".join(filter(None, paragraphs))
 
+    def latex(self) -> str:
+        """A `table` for the package booktabs."""
+        shown = self.shown()
+        heading, *rows = (
+            " & ".join(map(_escape_latex, row)) + r" \\"
+            for row in (self.headings, *([" ".join(c.values()) for c in r] for r in shown["rows"]))
+        )
+        columns = "".join("r" if roles == ["value"] else "l" for roles in shown["roles"])
+        caption = _escape_latex(". ".join(filter(None, [self.title, self.note])))
+        lines = [
+            *(r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"),
+            *(rf"\label{{tab:{self.name}}}", rf"\begin{{tabular}}{{{columns}}}"),
+            *(r"\toprule", heading, r"\midrule", *rows, r"\bottomrule"),
+            *(r"\end{tabular}", r"\end{table}"),
+        ]
+        return "\n".join(lines) + "\n"
+
     def tsv(self) -> str:
         """With a column for each number of a cell."""
         headings = self.headings
@@ -125,8 +150,9 @@ class Section:
         return "\n\n".join([self.text, *tables]) + "\n"
 
     def write_files(self, directory: Path) -> set[Path]:
-        """Write each table as TSV and each figure as SVG, and return their paths."""
+        """Write each table as TSV and LaTeX and each figure as SVG, and return their paths."""
         files = {directory / f"{t.name}.tsv": t.tsv() for t in self.tables if t.rows}
+        files |= {directory / f"{t.name}.tex": t.latex() for t in self.tables if t.rows}
         files |= {directory / f"{plot.name}.svg": plot.svg for plot in self.plots}
         for path, text in files.items():
             write_text(path, text)
@@ -145,6 +171,11 @@ def _as_text(cell: object) -> object:
     """Spreadsheets take a cell for a formula by its first character, unless ' comes before it."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell
+
+
+def _escape_latex(text: str) -> str:
+    plain = " ".join(text.split()).translate(_LATEX)
+    return re.sub(r"(?<![^\s(}])-(?=\d+\.\d)", "$-$", plain)
 
 
 def _escape_markdown(text: str) -> str:

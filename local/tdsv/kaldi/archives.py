@@ -44,6 +44,18 @@ def write_archive(
         write_text(scp, "".join(index))
 
 
+def read_vector(ark: Path, offset: int) -> np.ndarray:
+    """A float vector, binary or as text."""
+    with ark.open("rb") as file:
+        file.seek(offset)
+        return kaldi_io.read_vec_flt(file)
+
+
+def read_vectors(ark: Path) -> dict[str, np.ndarray]:
+    with ark.open("rb") as file:
+        return dict(kaldi_io.read_vec_flt_ark(file))
+
+
 def _places(ark: Path, integers: bool) -> Iterator[tuple[str, tuple[Path, int]]]:
     """Where each array starts, found by hopping from header to header."""
     with ark.open("rb") as file:

@@ -127,8 +127,8 @@ class Model:
             (total, *parts), loglikes = zip(*pool.map(accumulate, *pieces), strict=True)
         for part in parts:
             total.Add(1.0, part)
-        ctypes.CDLL(None).srand(1)  # Kaldi splits Gaussians with C's rand()
-        self._mixtures.mle_update(total, **options)
+        ctypes.CDLL(None).srand(1 + options["seed"])  # Kaldi splits Gaussians with C's rand()
+        self._mixtures.mle_update(total, **{k: v for k, v in options.items() if k != "seed"})
         counts = matrix.DoubleVector()
         counts.from_numpy(transition_counts.astype(np.float64))
         self._transitions.mle_update(counts)

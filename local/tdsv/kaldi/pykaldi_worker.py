@@ -112,7 +112,7 @@ class Worker:
         if options["mixup"]:
             occupancy = Vector(np.bincount(states, minlength=self.mixtures.num_pdfs()))
             split = (options[key] for key in ("mixup", "perturb_factor", "power", "min_count"))
-            ctypes.CDLL(None).srand(1)  # Kaldi splits Gaussians with C's rand()
+            ctypes.CDLL(None).srand(1 + options["seed"])  # Kaldi splits Gaussians with C's rand()
             self.mixtures.split_by_count(occupancy, *split)
         self.transitions.mle_update(DoubleVector(counts), MleTransitionUpdateConfig())
         return sums.tot_log_like()

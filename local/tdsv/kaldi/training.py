@@ -76,6 +76,7 @@ def _grow(
     sizes: Sequence[int],
     aligned_frames: Callable[[Model | None, int], AlignedFrames],
     threads: int,
+    seed: int,
 ) -> bytes:
     """Viterbi training from one global Gaussian; `aligned_frames` gives each round its data."""
     frames, ids = aligned_frames(None, 0)
@@ -93,7 +94,7 @@ def _grow(
             rows = _thin_out(ids, per_gaussian * size, turn)
             # Splitting follows a round's first pass, so that the others settle the new Gaussians.
             mixup = states * size if turn == 0 and size > 1 else 0
-            options = {**UPDATE_OPTIONS, "mixup": mixup}
+            options = {**UPDATE_OPTIONS, "mixup": mixup, "seed": seed}
             loglike = model.reestimate(frames[rows], ids[rows], counts, options, threads)
         log.info(
             "round %d of %d: %d Gaussians per state, log-likelihood %.2f per frame",
@@ -109,6 +110,7 @@ def train_hmm(
     gaussians: int,
     threads: int,
     beam: float | None = None,
+    seed: int = 0,
 ) -> bytes:
     """Phone HMMs from a flat start, as the content of a `.mdl` file."""
     features, transcripts = zip(*utterances, strict=True)
@@ -132,17 +134,21 @@ def train_hmm(
             raise InputError("No training utterance aligns: do the transcripts fit the audio?")
         return np.concatenate([features[i] for i in kept]), np.concatenate(list(kept.values()))
 
-    return _grow(binding, STATES_PER_PHONE * phones, sizes, realign, threads)
+    return _grow(binding, STATES_PER_PHONE * phones, sizes, realign, threads, seed)
 
 
 def train_on_alignment(
-    binding: Binding, data: AlignedFrames, phones: int, gaussians: int, threads: int
+    binding: Binding, data: AlignedFrames, phones: int, gaussians: int, threads: int, seed: int
 ) -> bytes:
     """Phone HMMs for one front end, on the alignment that another one gave."""
-    return _grow(binding, STATES_PER_PHONE * phones, schedule(gaussians), lambda *_: data, threads)
+    return _grow(
+        binding, STATES_PER_PHONE * phones, schedule(gaussians), lambda *_: data, threads, seed
+    )
 
 
-def train_gmm(binding: Binding, frames: np.ndarray, gaussians: int, threads: int) -> bytes:
+def train_gmm(
+    binding: Binding, frames: np.ndarray, gaussians: int, threads: int, seed: int
+) -> bytes:
     """A model of one state, which needs no transcripts."""
     data = frames, np.full(len(frames), stay_id(0))
-    return _grow(binding, 1, schedule(gaussians), lambda *_: data, threads)
+    return _grow(binding, 1, schedule(gaussians), lambda *_: data, threads, seed)

@@ -8,7 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self
 
+from tdsv.config.derived import Derived, hears_audio, with_members
 from tdsv.config.experiment import Config
+from tdsv.config.seeds import seeded
+from tdsv.config.spec import Spec
 from tdsv.config.systems import FusedSystem, MixtureSystem, System
 from tdsv.corpora.request import CorpusAbsent
 from tdsv.data.prepared import cohort_in_training, read_recordings
@@ -31,7 +34,17 @@ class Lineup:
     """Systems compared on one protocol: the experiment's own, a condition's or a study's."""
 
     protocol: str
-    systems: dict[str, System]
+    reported: Mapping[str, System | Derived]
+
+    @cached_property
+    def needed(self) -> dict[str, Spec]:
+        """With the systems that only take part in a sum."""
+        return dict(with_members(self.reported))
+
+    @cached_property
+    def systems(self) -> dict[str, System]:
+        """Those of them that score audio."""
+        return {name: each for name, each in self.needed.items() if isinstance(each, System)}
 
     def scored_with(self, name: str) -> dict[str, System]:
         """The systems that share this one's likelihoods, itself included."""
@@ -98,20 +111,28 @@ class Experiment:
         return not self.summary or bool(self.summary.protocols)
 
     def lineup(self, study: str = "") -> Lineup:
-        """A study's or a condition's, or for "" the experiment's own; an error if it cannot run."""
-        if study in self.config.conditions:
-            return Lineup(study, self.lineup().systems)
+        """A study's, a condition's or a seed's, or for "" the experiment's own; or an error."""
         if study not in self._lineups:
-            wanted = studies()[study] if study else self.config
-            protocol, systems = wanted.protocol, self.catalogue.systems(wanted.systems)
-            if study and protocol == "full" and "full-test" not in self.sets:
-                protocol = "main"
-            if self.summary and (
-                problems := unmet_requirements(systems, protocol, self.summary, self.data)
-            ):
-                raise InputError(*problems)
-            self._lineups[study] = Lineup(protocol, systems)
+            self._lineups[study] = self._line_up(study)
         return self._lineups[study]
+
+    def _line_up(self, study: str) -> Lineup:
+        if study in self.config.conditions:
+            return Lineup(
+                study, {n: s for n, s in self.lineup().reported.items() if hears_audio(s)}
+            )
+        if study.isdecimal():
+            return Lineup(self.config.protocol, seeded(self.lineup().reported, int(study)))
+        wanted = studies()[study] if study else self.config
+        protocol = wanted.protocol
+        if study and protocol == "full" and "full-test" not in self.sets:
+            protocol = "main"
+        found = Lineup(protocol, self.catalogue.systems(wanted.systems))
+        if self.summary and (
+            problems := unmet_requirements(found.needed, protocol, self.summary, self.data)
+        ):
+            raise InputError(*problems)
+        return found
 
     def hours(self, set_name: str) -> float:
         return self.sets.get(set_name, {}).get("hours", 0)

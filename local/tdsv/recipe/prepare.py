@@ -18,7 +18,15 @@ from tdsv.errors import InputError
 from tdsv.files import lock, write_if_changed, write_text
 
 # Prepared data depends on all other keys.
-UNUSED_KEYS = {"systems", "define", "false_accept_percent", "protocol", "binding", "shards"}
+UNUSED_KEYS = {
+    "systems",
+    "define",
+    "false_accept_percent",
+    "protocol",
+    "binding",
+    "shards",
+    "seeds",
+}
 FINGERPRINT = ".fingerprint.json"
 WRITTEN = ".written.json"
 DECODED = ".decoded.json"

@@ -7,11 +7,12 @@ import json
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from pydantic import BaseModel
 
 from tdsv.config import acoustic, adaptation, corpus
+from tdsv.config.derived import Derived
 from tdsv.config.experiment import Config
 from tdsv.config.systems import FusedSystem
 from tdsv.scoring.normalizations import NORMALIZATIONS
@@ -94,6 +95,9 @@ def markdown() -> str:
         "An experiment": list(settings_of(Config)),
         "`corpus`": [setting for spec in CORPORA for setting in settings_of(spec)],
         "A system": [each for each in of_systems if not each.block],
+        "A system from elsewhere, or a sum of systems": [
+            setting for spec in get_args(Derived) for setting in settings_of(spec)
+        ],
     }
     for block in *BLOCKS, "normalization":
         sections[f"A system's `{block}`"] = [each for each in of_systems if each.block == block]

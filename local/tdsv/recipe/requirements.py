@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from tdsv.config.derived import Outside, ScoreFusion
+from tdsv.config.spec import Spec
 from tdsv.config.systems import FusedSystem, System, mixtures_of
+from tdsv.data.corpus import TARGET
 from tdsv.data.prepared import read_recordings
 from tdsv.data.summary import Summary
+from tdsv.recipe.outside import development_files, outside_files
 from tdsv.scoring.normalizations import hears_cohort, needs
 from tdsv.scoring.znorm import MIN_UTTERANCES
 
@@ -64,8 +68,22 @@ def _unmet(system: System, protocol: str, summary: Summary, data: Path) -> Itera
             yield f"a transcript or prompt for every utterance, but {missing} have none in `text`"
 
 
+def _unmet_by_derived(system: Spec, protocol: str, summary: Summary) -> Iterator[str]:
+    labels = summary.sets.get(f"{protocol}-test", {}).get("trials", {})
+    if isinstance(system, Outside):
+        for path in outside_files(system):
+            if not path.is_file():
+                yield f"{path}, which is no file"
+    elif isinstance(system, ScoreFusion) and system.development:
+        for path in development_files(system, protocol):
+            if not path.is_file():
+                yield f"{path}: first run the experiment {system.development} with these systems"
+    elif isinstance(system, ScoreFusion) and system.weights == "learnt" and TARGET not in labels:
+        yield "labelled trials to learn its weights on: give `weights` or `development`"
+
+
 def unmet_requirements(
-    systems: Mapping[str, System], protocol: str, summary: Summary, data: Path
+    systems: Mapping[str, Spec], protocol: str, summary: Summary, data: Path
 ) -> list[str]:
     if not summary.protocols and "default" not in systems:
         return [
@@ -75,6 +93,10 @@ def unmet_requirements(
         return [f"This corpus has no protocol '{protocol}', only {', '.join(summary.protocols)}."]
     concerned: dict[str, list[str]] = {}
     for name, system in systems.items():
-        for need in dict.fromkeys(_unmet(system, protocol, summary, data)):
+        if isinstance(system, System):
+            unmet = _unmet(system, protocol, summary, data)
+        else:
+            unmet = _unmet_by_derived(system, protocol, summary)
+        for need in dict.fromkeys(unmet):
             concerned.setdefault(need, []).append(name)
     return [f"{', '.join(names)}: needs {need}" for need, names in concerned.items()]

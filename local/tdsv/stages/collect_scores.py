@@ -1,4 +1,3 @@
-import csv
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,9 +9,8 @@ from tdsv.data.prepared import read_claims, read_symbols
 from tdsv.data.tsv import read_tsv, write_tsv
 from tdsv.files import write_text
 from tdsv.scoring.calibration import FLOOR, Calibration
+from tdsv.stages.score_table import PHONE_COLUMNS, RAW_FLOOR, write_scores
 from tdsv.stages.scored import gather
-
-RAW_FLOOR = -1000.0  # for a trial that cannot be scored, in systems that are not calibrated
 
 
 def collect_scores(
@@ -47,7 +45,7 @@ def collect_scores(
         table["accepted"] = np.where(table["score"] >= level, "true", "false")
         for part in "speaker_score", "text_score":
             table[part] = column(part, FLOOR)
-    write_tsv(scores, table, quoting=csv.QUOTE_MINIMAL)  # as other programs read it
+    write_scores(scores, table)
     write_text(threshold, json.dumps({"threshold": level}))
     write_tsv(phones, _phone_table(gather(shards, name, "phones"), read_symbols(phone_set)))
 
@@ -74,4 +72,4 @@ def _phone_table(sums: np.ndarray, phones: Sequence[str]) -> pd.DataFrame:
         for phone, (count, total, squares) in zip(phones, by_phone, strict=True)
         if count
     ]
-    return pd.DataFrame(rows, columns=["phone", "label", "count", "mean", "variance"])
+    return pd.DataFrame(rows, columns=PHONE_COLUMNS)

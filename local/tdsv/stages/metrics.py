@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tdsv.data.tsv import read_tsv
-from tdsv.evaluation.comparison import Comparison, read_systems
+from tdsv.evaluation.comparison import Comparison, System, read_systems
 from tdsv.evaluation.measure import write_metrics
 from tdsv.files import write_text
 
@@ -24,12 +24,14 @@ def metrics(
     simulated: list[str],
     seed: int,
 ) -> None:
-    """`simulated_scores` has each system's table, for one simulated condition after another."""
+    """`simulated_scores` has some systems' tables, for one simulated condition after another."""
     write_text(systems, json.dumps(settings, indent=1))
+    recorded = read_systems(systems, scores, thresholds)
 
-    def comparison(trials: Path, scores: Sequence[Path]) -> Comparison:
-        compared = read_systems(systems, scores, thresholds)
-        return Comparison(read_tsv(trials), compared, metrics, differences)
+    def comparison(trials: Path, tables: Sequence[Path]) -> Comparison:
+        own = {path.stem: System.read(path, {}, recorded[path.stem].threshold) for path in tables}
+        return Comparison(read_tsv(trials), own, metrics, differences)
 
-    others = map(comparison, simulated_trials, batched(simulated_scores, len(scores)))
-    write_metrics(comparison(trials, scores), seed, zip(simulated, others, strict=True))
+    tables = batched(simulated_scores, len(simulated_scores) // len(simulated) if simulated else 1)
+    others = zip(simulated, map(comparison, simulated_trials, tables), strict=True)
+    write_metrics(Comparison(read_tsv(trials), recorded, metrics, differences), seed, others)

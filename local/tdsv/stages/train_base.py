@@ -34,13 +34,17 @@ def train_base(
     usable, size = usable_cases(cases, audio, archive, base.without), base.gaussians
     if isinstance(base, Gmm):
         frames = np.concatenate([archive[case.utterance] for case in usable])
-        trained = training.train_gmm(binding, frames, size, threads)
+        trained = training.train_gmm(binding, frames, size, threads, base.seed)
     elif alignments:
         aligned = aligned_frames(usable, archive, Alignments(alignments))
-        trained = training.train_on_alignment(binding, aligned, len(names), size, threads)
+        trained = training.train_on_alignment(
+            binding, aligned, len(names), size, threads, base.seed
+        )
     else:
         said = [(archive[case.utterance], case.transcript) for case in usable if case.transcript]
-        trained = training.train_hmm(binding, said, len(names), size, threads, base.align_beam)
+        trained = training.train_hmm(
+            binding, said, len(names), size, threads, base.align_beam, base.seed
+        )
     parameters = Model(trained).parameters()
     with atomic(model) as file:
         file.write(trained)
