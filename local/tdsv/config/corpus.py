@@ -100,6 +100,10 @@ class Librispeech(BuiltInCorpus):
     kind: Literal["librispeech"] = "librispeech"
 
 
+class ArabicDigits(BuiltInCorpus):
+    kind: Literal["arabic-speech-commands"] = "arabic-speech-commands"
+
+
 class Yoho(BuiltInCorpus):
     kind: Literal["yoho"] = "yoho"
     path: str = Field(description="The folder that holds the next two.")
@@ -135,5 +139,6 @@ class Demo(BuiltInCorpus):
 
 
 CorpusSpec = Annotated[
-    KaldiCorpus | An4 | Speechocean | Librispeech | Yoho | Demo, Field(discriminator="kind")
+    KaldiCorpus | An4 | Speechocean | Librispeech | ArabicDigits | Yoho | Demo,
+    Field(discriminator="kind"),
 ]

@@ -33,6 +33,11 @@ class Config(Spec):
     lexicon: Names = Field(
         default=(), description="Files of `WORD P H O N E S` that add to CMUdict."
     )
+    phones: str | None = Field(
+        default=None,
+        description="For another language: a file with one phone to a line. `lexicon` then holds "
+        "all words, without CMUdict.",
+    )
     false_accept_percent: float = Field(
         default=1, gt=0, lt=100, description="The rate for which `default` sets its threshold."
     )
@@ -100,6 +105,7 @@ class Config(Spec):
                 "exp/shared holds all experiments' models: choose another `name`": self.name
                 == "shared",
                 "`systems` names a system twice": len(set(self.systems)) < len(self.systems),
+                "`phones` needs a `lexicon`": self.phones and not self.lexicon,
                 "`seeds` names a seed twice": len(set(self.seeds)) < len(self.seeds),
             }
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tdsv.config.corpus import DataDirectory, LibrispeechTraining, SpeechoceanAdults, Training
 from tdsv.config.experiment import Config
-from tdsv.corpora import an4, demo, kaldi, librispeech, speechocean762, timit, yoho
+from tdsv.corpora import an4, arabic, demo, kaldi, librispeech, speechocean762, timit, yoho
 from tdsv.corpora.protocols import registered
 from tdsv.corpora.request import Request
 from tdsv.data.corpus import Corpus, merge
@@ -22,6 +22,7 @@ def _read_directory(request: Request[DataDirectory]) -> Corpus:
 
 EXPERIMENTS: dict[str, Reader] = {
     "an4": an4.prepare_an4,
+    "arabic-speech-commands": arabic.prepare_arabic,
     "demo": demo.prepare_demo,
     "kaldi": kaldi.prepare_kaldi,
     "librispeech": librispeech.prepare_librispeech,

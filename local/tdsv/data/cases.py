@@ -8,7 +8,6 @@ from tdsv.data.corpus import WRONG_WORDS, Protocol, Utterances
 from tdsv.data.inputs import Inputs, place
 from tdsv.data.lexicon import HOW_TO_ADD, MAX_CHARACTERS, Lexicon
 from tdsv.data.prepared import Case
-from tdsv.data.text import words
 from tdsv.data.transcript import Transcript
 from tdsv.errors import InputError
 
@@ -111,7 +110,7 @@ class Resolver:
 
     def _pronounce(self, text: str) -> Text:
         start = text[:MAX_CHARACTERS]
-        plain = words(start)
+        plain = self._lexicon.words(start)
         try:
             return Text(plain, self._lexicon.pronounce(text), [])
         except InputError as error:

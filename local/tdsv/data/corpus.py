@@ -66,6 +66,7 @@ class Corpus:
     cohort: Models = field(default_factory=Models)
     protocols: dict[str, Protocol] = field(default_factory=dict)
     lexicons: tuple[Path, ...] = ()  # the corpus's own, for words that CMUdict lacks
+    phones: Path | None = None  # if it is not in English; its lexicons then stand alone
     notes: tuple[str, ...] = ()
     synthetic: bool = False
     left_out: tuple[tuple[str, str, str], ...] = ()  # set, utterance, reason

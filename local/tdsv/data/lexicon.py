@@ -1,13 +1,15 @@
-"""Pronunciations: CMUdict and the user's own, held as sorted text so that opening costs nothing."""
+"""Pronunciations in any phone set, held as sorted text so that opening costs nothing."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from tdsv.data.inputs import Inputs
-from tdsv.data.text import EDGE_PUNCTUATION, Token, fold, tokens
+from tdsv.data.phones import read_phone_set
+from tdsv.data.text import EDGE_PUNCTUATION, Token, fold, tokens, words, written_words
 from tdsv.data.transcript import SILENCE, Transcript, Word
 from tdsv.errors import InputError
 
@@ -21,7 +23,7 @@ CMU_PHONES = (
 )
 VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 HOW_TO_ADD = (
-    'Correct the spelling, or add a line "WORD P H O N E S" for each (CMUdict\'s phones, as in '
+    'Correct the spelling, or add a line "WORD P H O N E S" for each (in English, as in '
     '"KALDI K AA L D IY") to a file named under `lexicon:` in the experiment\'s config, '
     "and run the experiment again."
 )
@@ -34,6 +36,7 @@ class Lexicon:
         """`table` has a line "WORD P H O N E S" per pronunciation, sorted by word."""
         self._table, self.phones = table, phones
         self._phone_index = {phone: index for index, phone in enumerate(phones)}
+        self._is_english = tuple(phones) == CMU_PHONES
         self.word = lru_cache(maxsize=1 << 16)(self._search)
 
     @classmethod
@@ -42,8 +45,18 @@ class Lexicon:
         entries = _read_entries(fallback, CMU_PHONES, inputs) | _cmudict()
         for word, own in _read_entries(extra, CMU_PHONES, inputs).items():
             entries[word] = own + _cmudict().get(word, [])
+        return cls._of(entries, CMU_PHONES)
+
+    @classmethod
+    def of_language(cls, phone_list: Path, files: Sequence[Path], inputs: Inputs) -> "Lexicon":
+        """Only these files' words, in the phones of that list."""
+        phones = read_phone_set(phone_list, inputs)
+        return cls._of(_read_entries(files, phones, inputs) if phones[1:] else {}, phones)
+
+    @classmethod
+    def _of(cls, entries: Entries, phone_set: Sequence[str]) -> "Lexicon":
         lines = (f"{w} {phones}\n" for w in sorted(entries) for phones in dict.fromkeys(entries[w]))
-        return cls("".join(lines).encode(), CMU_PHONES)
+        return cls("".join(lines).encode(), phone_set)
 
     @classmethod
     def open(cls, path: Path, phones: Sequence[str]) -> "Lexicon":
@@ -71,6 +84,12 @@ class Lexicon:
             raise InputError(f"not in the lexicon: {', '.join(unknown)}. {HOW_TO_ADD}")
         return tuple(tuple(tuple(map(self.word, reading)) for reading in token) for token in found)
 
+    def words(self, text: str) -> list[str]:
+        """The usual reading."""
+        if self._is_english:
+            return words(text)
+        return [word for token in self._tokens(text) for word in token[0]]
+
     def unknown(self, text: str) -> list[str]:
         """The words without a pronunciation, each once, in the order of the text."""
         return self._unknown(self._tokens(text))
@@ -80,7 +99,27 @@ class Lexicon:
         return [word for word in spoken if not self.word(word).pronunciations]
 
     def _tokens(self, text: str) -> Iterator[Token]:
-        return tokens(text, lambda entry: bool(self.word(entry).pronunciations))
+        def is_entry(spelling: str) -> bool:
+            return bool(self.word(spelling).pronunciations)
+
+        if self._is_english:
+            return tokens(text, is_entry)
+        spellings = written_words(text, is_entry)
+        return (((self._digit_names.get(spelling, spelling),),) for spelling in spellings)
+
+    @cached_property
+    def _digit_names(self) -> dict[str, str]:
+        """For a digit that is an entry, the word that is pronounced just so, if there is one."""
+        names: dict[str, str] = {}
+        for digit in map(self.word, string.digits):
+            for usual in digit.pronunciations[:1]:
+                ending = f" {' '.join(self.phones[phone] for phone in usual)}\n".encode()
+                for match in re.finditer(re.escape(ending), self._table):
+                    start = self._table.rfind(b"\n", 0, match.start()) + 1
+                    other = self.word(self._table[start : match.start()].decode())
+                    if other != digit and other.pronunciations == digit.pronunciations:
+                        names.setdefault(digit.spelling, other.spelling)
+        return names
 
     def _search(self, spelling: str) -> Word:
         """The word, without pronunciations if it is unknown. CAFÉ falls back on CAFE."""
@@ -135,22 +174,26 @@ def _has_known_parts(word: str, entries: Entries) -> bool:
 
 def _read_entries(paths: Sequence[Path], phone_set: Sequence[str], inputs: Inputs) -> Entries:
     entries: Entries = {}
-    spoken = phone_set[SILENCE + 1 :]
+    spoken, is_english = phone_set[SILENCE + 1 :], tuple(phone_set) == CMU_PHONES
     for path in map(Path, paths):
         for number, line in inputs.lines(path):
-            fields = fold(line).partition(" #")[0].split()
+            # In other phone sets, case and digits may tell phones apart.
+            written = fold(line) if is_english else unicodedata.normalize("NFC", line)
+            fields = written.partition(" #")[0].split()
             if not fields or fields[0].startswith((";;;", "#")):
                 continue
-            word = VARIANT.sub("", fields[0]).strip(EDGE_PUNCTUATION)
-            phones = [field.rstrip("012") or field for field in fields[1:]]
-            if not word or not phones:
+            word = VARIANT.sub("", fold(fields[0])).strip(EDGE_PUNCTUATION)
+            phones = [
+                (field.rstrip("012") or field) if is_english else field for field in fields[1:]
+            ]
+            if len(word.split()) != 1 or not phones:
                 inputs.report(path, number, 'expected "WORD P H O N E S", with spaces between')
             elif wrong := [phone for phone in phones if phone not in spoken]:
                 inputs.report(
                     path,
                     number,
-                    f"{word} has phones that CMUdict lacks ({' '.join(wrong)}): "
-                    f"use {' '.join(spoken)}",
+                    f"{word} has phones that {'CMUdict' if is_english else '`phones`'} lacks "
+                    f"({' '.join(wrong)}): use {' '.join(spoken)}",
                 )
             else:
                 entries.setdefault(word, []).append(" ".join(phones))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 
 from tdsv.data import numerals
 from tdsv.data.numerals import MAX_DIGITS, Spoken
@@ -52,6 +53,26 @@ def tokens(text: str, is_entry: Callable[[str], bool] = lambda _: False) -> Iter
                 yield piece
     if groups:
         yield from _choice(numerals.in_groups(groups))
+
+
+def written_words(text: str, is_entry: Callable[[str], bool]) -> Iterator[str]:
+    """For a language whose numerals are unknown: a number, in any script, goes digit by digit."""
+
+    def kind(character: str) -> str:
+        category = unicodedata.category(character)
+        if category == "Nd":
+            return "digit"
+        return "word" if category[0] in "LMN" or character == "'" or _is_spoken(character) else ""
+
+    for chunk in fold(text).replace("\N{ARABIC TATWEEL}", "").split():
+        if is_entry(whole := chunk.strip(EDGE_PUNCTUATION)) or MARKER.fullmatch(whole):
+            yield whole
+            continue
+        for found, run in groupby(chunk, kind):
+            if found == "digit":
+                yield from (str(int(digit)) for digit in run)
+            elif found and (word := "".join(run).strip("'")):
+                yield word
 
 
 def _continues(groups: list[str], digits: str) -> bool:

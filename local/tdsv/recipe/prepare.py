@@ -67,7 +67,12 @@ def _rebuild(config: Config, directory: Path, settings: str, dry_run: bool) -> N
     for module in (*PACKAGE.glob("data/*.py"), *PACKAGE.glob("corpora/*.py")):
         inputs.watch(module)  # a new version may prepare the same inputs differently
     corpus = read_corpus(config, directory, inputs, dry_run)
-    lexicon = Lexicon.gather(list(map(Path, config.lexicon)), corpus.lexicons, inputs)
+    given = list(map(Path, config.lexicon))
+    if phones := config.phones or corpus.phones:
+        own = corpus.lexicons if corpus.phones else ()
+        lexicon = Lexicon.of_language(Path(phones), [*given, *own], inputs)
+    else:
+        lexicon = Lexicon.gather(given, corpus.lexicons, inputs)
     contents, unreadable = survey(
         [*corpus.train.values(), *(corpus.evaluation[name] for name in sorted(corpus.used()))],
         config.sample_rate,

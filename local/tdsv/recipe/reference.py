@@ -28,6 +28,7 @@ CORPORA = (
     corpus.An4,
     corpus.Speechocean,
     corpus.Librispeech,
+    corpus.ArabicDigits,
     corpus.Yoho,
     corpus.Demo,
 )
