@@ -1,17 +1,8 @@
-# From the paper's system to `default`, one part at a time. Add it to any experiment:
+# The mixtures of `default`, and the same with one part taken out. Add it to any experiment:
 #   ./run.sh --configfile conf/an4.yaml conf/ablation.yaml
-systems: [mllr-tnorm-state, with-map, with-detail, with-noise-floor, with-more-cohort, voice-mean,
-          voice-level, default]
+systems: [voice-mean, with-plain-mean, with-tnorm-scale, with-mel-scale, with-listed-cohort]
 define:
-  with-map:
-    extends: mllr-tnorm-state
-    adaptation: {min_frames: 0, prior: 400, relevance: 5}
-  with-detail:
-    extends: with-noise-floor
-    features: {noise_floor_db: null}
-  with-noise-floor:
-    extends: with-more-cohort
-    normalization: {warps: [], training_speakers: 0}
-  with-more-cohort:
-    extends: voice-mean
-    normalization: {nearest: null}
+  with-plain-mean: {extends: voice-mean, adaptation: {recenter: false}}
+  with-tnorm-scale: {extends: voice-mean, normalization: {scale: true}}
+  with-mel-scale: {extends: voice-mean, features: {corner_hz: 700}}
+  with-listed-cohort: {extends: voice-mean, normalization: {training_speakers: 0}}

@@ -49,22 +49,26 @@ tied-posterior-whole: {extends: tied-posterior, normalization: {likelihood: whol
 tied-pooled-a: {extends: tied, normalization: {kind: pooled-a, gaussians: 256}}
 tied-pooled-b: {extends: tied, normalization: {kind: pooled-b, gaussians: 64}}
 
-# The default: two streams on one alignment, with a check of the words, calibrated.
-default: {fusion: [voice-mean, voice-level]}
-# It aligns, and helps to judge the words. The usual beam often loses the best path in accented speech.
+# The default: three streams on one alignment, with a check of the words, calibrated.
+default: {fusion: [voice-mean, voice-embedding, voice-pitch], hold_out: false}
+# It aligns, and judges the words. The usual beam often loses the best path in accented speech.
 default-aligner:
-  features: {kind: mfcc, cepstra: 13, deltas: 2, noise_floor_db: 40, pause_margin_s: 0.3,
-             min_voiced_s: 0.06}
+  features: {kind: mfcc, cepstra: 13, deltas: 2, normalize: loud-mean, band_floor_db: 30,
+             min_voiced_s: 0.06, pause_margin_s: 0.3, clean: true, augmented_share: 0.5}
   base: {kind: hmm, gaussians: 24, align_beam: 30}
 # Removing the cepstral mean removes the microphone, and with it some of the voice.
 voice-mean:
-  features: {kind: mfcc, cepstra: 24, mel_bands: 40, deltas: 1, normalize: mean, noise_floor_db: 40,
-             pause_margin_s: 0.3}
+  features: {kind: mfcc, cepstra: 24, mel_bands: 40, corner_hz: 4000, deltas: 1,
+             normalize: loud-mean, band_floor_db: 33,
+             pause_margin_s: 0.3, clean: true, augmented_share: 0.5}
   aligner: default-aligner
-  base: {kind: hmm, gaussians: 20}
-  adaptation: {kind: mllr, classes: 2, min_frames: 0, prior: 400, relevance: 5}
-  normalization: {kind: tnorm, unit: state, nearest: 30, warps: [0.93, 1.07], training_speakers: 80}
-voice-level: {extends: voice-mean, features: {normalize: level}}
+  base: {kind: hmm, gaussians: 12}
+  adaptation: {kind: mllr, classes: 2, min_frames: 0, prior: 400, relevance: 5, recenter: true}
+  normalization: {kind: tnorm, unit: state, scale: false, nearest: 12, training_speakers: 80}
+voice-embedding: {kind: embedding}
+voice-pitch: {kind: pitch}
+# It keeps the microphone, and so suits only speech that is all from the cohort's.
+voice-level: {extends: voice-mean, features: {normalize: level}, adaptation: {recenter: false}}
 
 # The grids of the studies in studies.yaml. The slides give every model its own alignment.
 # Scores without T-Norm are hardly moved by a narrower beam, so the large grids use one.

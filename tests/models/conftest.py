@@ -10,9 +10,9 @@ from tdsv.data.prepared import read_cases, read_recordings
 from tdsv.kaldi import kalpy_binding
 from tdsv.kaldi.aligner import align
 from tdsv.kaldi.archives import write_archive
-from tdsv.kaldi.features import Sound
 from tdsv.kaldi.graphs import compile_graph
 from tdsv.kaldi.kalpy_binding import Model
+from tdsv.kaldi.sound import Sound
 from tdsv.speaker.mixtures import Mixtures
 from tdsv.speaker.storage import read_base
 

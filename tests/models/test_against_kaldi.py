@@ -12,7 +12,7 @@ from tdsv.config.acoustic import Mfcc
 from tdsv.kaldi import kalpy_binding
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.archives import Archive
-from tdsv.kaldi.features import Sound
+from tdsv.kaldi.sound import Sound
 from tdsv.kaldi.topology import Parameters, model_text
 from tdsv.scoring.evidence import cell_loglikes, own_cells
 from tdsv.speaker.baum_welch import aligned_statistics

@@ -159,8 +159,9 @@ def test_an_enrolled_speaker_in_training_is_refused_since_she_would_be_her_own_c
 
 def test_restating_a_kind_keeps_the_other_settings(copy):
     copy.config["define"] = {"voice-level": {"features": {"kind": "mfcc"}}}
+    copy.config["define"]["default"] = {"fusion": ["voice-mean", "voice-level"]}
     streams = copy.system("default").fusion
-    assert [stream.features.normalize for stream in streams] == ["mean", "level"]
+    assert [stream.features.normalize for stream in streams] == ["loud-mean", "level"]
 
 
 def test_numbers_within_a_config_option_stay_numbers(copy):

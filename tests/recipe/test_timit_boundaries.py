@@ -12,8 +12,8 @@ from tdsv.data.lexicon import CMU_PHONES
 from tdsv.data.prepared import read_cases, read_recordings
 from tdsv.kaldi import kalpy_binding
 from tdsv.kaldi.aligner import align
-from tdsv.kaldi.features import Sound
 from tdsv.kaldi.graphs import compile_graph
+from tdsv.kaldi.sound import Sound
 from tdsv.kaldi.training import train_hmm
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from tdsv.config.acoustic import AcousticModel, Gmm
 from tdsv.config.derived import Outside, OutsideEmbeddings, ScoreFusion
+from tdsv.config.embedding import Embedding
 from tdsv.config.experiment import Config
 from tdsv.config.systems import FusedSystem, MixtureSystem, mixtures_of
 from tdsv.data.summary import Summary
@@ -135,10 +136,6 @@ def size_mb(files):
 def memory_for_models(wildcards, input):
     """For a job that may come to read all of its speaker models, and keeps their coefficients."""
     return memory_mb(800 + 2 * size_mb(input))
-
-
-def memory_for_calibration(wildcards, input):
-    return memory_for_models(wildcards, input) + int(400 * experiment().hours("cohort"))
 
 
 def memory_for_trials(wildcards, input):

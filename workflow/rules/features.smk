@@ -23,6 +23,7 @@ rule compute_features:
         call=lambda w: call(
             "compute_features",
             front_end=spec(w),
+            augmentation=augmentation(spec(w), w.set),
             sample_rate=CONFIG.sample_rate,
             set_name=w.set,
             shard=w.shard,

@@ -53,29 +53,49 @@ rule gather_fusion:
         STAGE
 
 
-rule calibrate:
-    """Fit a fusion's log-likelihood ratios and thresholds on trials among cohort speakers."""
+rule calibration_trials:
+    """Trials among a shard of the cohort and training speakers, through simulated channels."""
     input:
-        models=lambda w: prepared("cohort", "models"),
-        audio=lambda w: prepared("cohort", "audio.json"),
-        cases=lambda w: prepared("cohort", "cases.json"),
+        unpack(lambda w: strangers_lists()),
         fusions=lambda w: held_out_fusion_dirs(spec(w)),
         pykaldi=PYKALDI,
+    output:
+        trials=SHARED / "scoring/{key}/{shard}.trials.npz",
+    log:
+        LOG / "fusion/{key}.{shard}.log",
+    params:
+        call=lambda w: call(
+            "calibration_trials",
+            folds=[fold.speakers for fold in experiment().folds(spec(w))],
+            augmentation=CONFIG.augmentation,
+            shard=w.shard,
+        ),
+        paths=paths,
+    threads: 1
+    resources:
+        mem_mb=memory_for_models,
+        runtime=30,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE
+
+
+rule calibrate:
+    """Fit a fusion's weights, log-likelihood ratios and thresholds on those trials."""
+    input:
+        trials=lambda w: calibration_trial_files(spec(w)),
     output:
         calibration=SHARED / "scoring/{key}/calibration.json",
     log:
         LOG / "fusion/{key}.log",
     params:
-        call=lambda w: call(
-            "calibrate",
-            folds=[fold.speakers for fold in experiment().folds(spec(w))],
-            utterances=spec(w).utterances,
-        ),
+        call=lambda w: call("calibrate"),
         paths=paths,
     threads: 1
     resources:
-        mem_mb=memory_for_calibration,
-        runtime=20,
+        mem_mb=memory_for_trials,
+        runtime=10,
     conda:
         ENVIRONMENT
     shell:

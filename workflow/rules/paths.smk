@@ -46,9 +46,14 @@ def in_shards(folder, set_name, *suffixes, only=None):
     return [folder / f"{set_name}.{n}{end}" for n in shards(set_name, only) for end in suffixes]
 
 
+def augmentation(front_end, set_name):
+    return CONFIG.augmentation if front_end.augmented_share and set_name == "train" else ()
+
+
 @cache
 def features_dir(front_end, set_name):
-    settings = [front_end, CONFIG.sample_rate, CONFIG.binding, shards(set_name)]
+    settings = [front_end, augmentation(front_end, set_name), CONFIG.sample_rate, CONFIG.binding]
+    settings += [shards(set_name)]
     made_from = [code("compute_features"), settings, prepared(set_name, "audio.json")]
     return shared.folder("features", front_end.kind, front_end, made_from)
 
@@ -146,10 +151,37 @@ def pooled_file(system, protocol):
     return shared.folder("speakers", method, system, made_from) / f"{protocol}.npz"
 
 
+def strangers_lists():
+    """The cohort's and the training speakers' speech, on which a fusion may be fitted."""
+    return {
+        "audio": prepared("cohort", "audio.json"),
+        "cases": prepared("cohort", "cases.json"),
+        "training_audio": prepared("train", "audio.json"),
+        "training_cases": prepared("train", "cases.json"),
+    }
+
+
+@cache
+@plain_errors()
+def network_file(embedding):
+    if embedding.network:
+        return ancient(shared.network(Path(embedding.network).expanduser()))
+    made_from = [code("convert_resemblyzer")]
+    return shared.folder("models", "resemblyzer", None, made_from) / "network.onnx"
+
+
+def backend_file(embedding):
+    settings = [embedding.bands, embedding.window_frames, CONFIG.augmentation, CONFIG.sample_rate]
+    made_from = [code("train_embedding"), settings, network_file(embedding), strangers_lists()]
+    return shared.folder("models", "embedding", embedding, made_from) / "backend.npz"
+
+
 def trained_files(stream):
     """What a stream's `load` finds in its folder, by name. A kind that is trained adds its own."""
     if isinstance(stream, MixtureSystem):
         return {"base": base_file(stream), "cohort": cohort_files(stream)}
+    if isinstance(stream, Embedding):
+        return {"network": network_file(stream), "backend": backend_file(stream)}
     return {}
 
 
@@ -175,9 +207,15 @@ def lists_of(set_name):
     return [prepared(set_name, name) for name in ("models", "audio.json", "cases.json")]
 
 
-def calibration_file(system):
+def calibration_trial_files(system):
     folds = [experiment().folds(system), held_out_fusion_dirs(system)]
-    made_from = [code("calibrate"), folds, lists_of("cohort")]
+    made_from = [code("calibration_trials"), folds, strangers_lists(), CONFIG.augmentation]
+    folder = shared.folder("scoring", "trials", system, made_from)
+    return [folder / f"{shard}.trials.npz" for shard in shards("cohort")]
+
+
+def calibration_file(system):
+    made_from = [code("calibrate"), calibration_trial_files(system)]
     return shared.folder("scoring", "calibration", system, made_from) / "calibration.json"
 
 

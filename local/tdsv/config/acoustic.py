@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 
 from tdsv.config.spec import FROM_LIST, Seed, Spec, kind_by_default, refuse
 
+MEL_CORNER_HZ = 700.0  # mel = 1127 ln(1 + f / 700)
+
 
 class AnyFrontEnd(Spec):
     noise_floor_db: float | None = Field(
@@ -19,6 +21,15 @@ class AnyFrontEnd(Spec):
     )
     pause_margin_s: float | None = Field(
         default=None, ge=0.05, description="Keep only so much silence on each side of any sound."
+    )
+    clean: bool = Field(
+        default=False, description="First remove clicks, offsets, hum and steady noise."
+    )
+    augmented_share: float = Field(
+        default=0,
+        ge=0,
+        le=1,
+        description="This share of the training speakers is heard through a random channel.",
     )
     warp: float = Field(
         default=1,
@@ -33,8 +44,20 @@ class Mfcc(AnyFrontEnd):
     cepstra: int = Field(default=13, ge=2, description="From 25 ms Hamming windows every 10 ms.")
     mel_bands: int = Field(default=23, ge=3, le=64, description="At least as many as `cepstra`.")
     deltas: int = Field(default=2, ge=0, le=2, description="The highest order of differences.")
-    normalize: Literal["mean", "level", "none"] = Field(
-        default="mean", description="Remove the utterance's cepstral mean, or its level alone."
+    normalize: Literal["mean", "loud-mean", "level", "none"] = Field(
+        default="mean",
+        description="Remove the utterance's cepstral mean, that of its loud frames, or its level.",
+    )
+    corner_hz: float = Field(
+        default=MEL_CORNER_HZ,
+        ge=MEL_CORNER_HZ,
+        le=8000,
+        description="The bands are evenly spaced below this frequency, and widen above it.",
+    )
+    band_floor_db: float | None = Field(
+        default=None,
+        gt=0,
+        description="Give each band a floor this far below its own level in the loud frames.",
     )
 
     @model_validator(mode="after")

@@ -11,6 +11,11 @@ class AnyAdaptation(Spec):
     utterances: int | None = Field(
         default=None, ge=1, description="Enrol on only the first so many of each model's list."
     )
+    recenter: bool = Field(
+        default=False,
+        description="In enrolment and scoring, shift each utterance's features so that their mean "
+        "is what its aligned states usually have.",
+    )
 
 
 class Mllr(AnyAdaptation):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from tdsv.config.channels import CHANNEL_KINDS, ChannelKind
 from tdsv.config.conditions import ConditionName, Conditions
 from tdsv.config.corpus import CorpusSpec
 from tdsv.config.spec import FROM_LIST, Seed, Spec, refuse
@@ -67,6 +68,10 @@ class Config(Spec):
     skip_bad_audio: bool = Field(
         default=False,
         description="Leave out utterances whose audio cannot be read, instead of stopping.",
+    )
+    augmentation: Annotated[tuple[ChannelKind, ...], FROM_LIST] = Field(
+        default=CHANNEL_KINDS,
+        description="The kinds of channel that augment training, cohort and calibration.",
     )
     seed: int = Field(
         default=0,

@@ -10,6 +10,8 @@ from tdsv.config.adaptation import Method, Mllr
 from tdsv.config.spec import Spec, refuse
 
 ALIGNER_OF_TIED_MIXTURES = Hmm(gaussians=20)
+# These decide which frames an utterance has.
+SHARED_WITH_ALIGNER = ("kind", "pause_margin_s", "clean", "augmented_share")
 
 
 class Normalization(Spec):
@@ -44,7 +46,7 @@ class MixtureSystem(StreamSpec):
     aligner: AcousticModel | None = Field(
         default=None,
         description="Another system, whose HMMs align the speech; null means its own. Both need "
-        "the same kind of features and `pause_margin_s`.",
+        "the same kind of features, `pause_margin_s`, `clean` and `augmented_share`.",
     )
     alignment: Literal["shared", "own"] = Field(
         default="shared", description="Whether each model finds its own path through the utterance."
@@ -83,9 +85,11 @@ class MixtureSystem(StreamSpec):
         aligner, normalization = self.aligner or self.own_aligner(), self.normalization
         refuse(
             {
-                "its `aligner` needs the same `kind` of features and `pause_margin_s`": aligner
-                and (aligner.features.kind, aligner.features.pause_margin_s)
-                != (self.features.kind, self.features.pause_margin_s),
+                **{
+                    f"its `aligner` needs features with the same `{key}`": aligner
+                    and getattr(aligner.features, key) != getattr(self.features, key)
+                    for key in SHARED_WITH_ALIGNER
+                },
                 "`models_per_speaker` is for the listed cohort alone": self.has_extra_cohort
                 and normalization.get("models_per_speaker"),
                 "T-Norm by phone or state needs phones: name an `aligner`": not aligner
@@ -102,7 +106,7 @@ class FusedSystem(Spec):
     """Streams that judge the voice together, with a check of the words, calibrated."""
 
     fusion: tuple[SerializeAsAny[StreamSpec], ...] = Field(
-        min_length=1, description="The systems or other streams to average."
+        min_length=1, description="The systems or other streams to weigh together."
     )
     aligner: AcousticModel = Field(
         description="The system whose HMMs align the speech; by default the streams' `aligner`."

@@ -80,12 +80,12 @@ def telephone(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.nd
     curve = _curve(rate, rng.uniform(0, 3), rng)
     band = rng.uniform(180, 420), rng.uniform(3000, 3800), rng.uniform(3, 8)
     shaped = filtered(samples, rate, lambda f: curve(f) * _band_pass(f, *band))
-    return _coded(shaped, rate, rng.choice(["ALAW", "ULAW"]))
+    return _coded(shaped, rate, ("ALAW", "ULAW")[rng.integers(2)])
 
 
 def codec(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
     """A speech codec of low bit rate."""
-    return _coded(samples, rate, rng.choice(CODECS))
+    return _coded(samples, rate, CODECS[rng.integers(len(CODECS))])
 
 
 def noise(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,40 +1,24 @@
 """Front ends. Everything is per utterance, so no score depends on who else was recorded."""
 
-from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from tdsv.config.acoustic import FrontEnd, Mfcc
+from tdsv.config.acoustic import MEL_CORNER_HZ, FrontEnd, Mfcc
 from tdsv.kaldi.binding import Binding
 from tdsv.kaldi.lpc import lpc_cepstra
-from tdsv.kaldi.pauses import near_sound
-from tdsv.kaldi.voicing import voiced_s
 
 FULL_SCALE = 32768  # Kaldi works on 16-bit sample values
 FRAMES_MS = {"mfcc": (25, 10), "lpcc": (32, 8)}  # length and shift
-MIN_DURATION_S = 0.05
 PREEMPHASIS = 0.97
+LOWEST_HZ = 20.0  # Kaldi's
+BAND_CEPSTRA_SCALE = 10  # about what liftering gives, for which Kaldi's variance floor is made
 ROUNDING_NOISE = 12**-0.5  # the deviation that rounding to 16 bits adds
 
 
 def frame_shift_s(settings: FrontEnd) -> float:
     return FRAMES_MS[settings.kind][1] / 1000
-
-
-def kept_positions(samples: np.ndarray, sample_rate: int, settings: FrontEnd) -> np.ndarray:
-    """Which samples the features are made from."""
-    margin_s = settings.pause_margin_s
-    return near_sound(samples, sample_rate, margin_s) if margin_s else np.arange(len(samples))
-
-
-def is_silent(samples: np.ndarray, sample_rate: int, settings: FrontEnd) -> bool:
-    """Too short for a few frames, never moving by more than dither does, or without a voice."""
-    if len(samples) < MIN_DURATION_S * sample_rate or np.ptp(samples) * FULL_SCALE <= 4:
-        return True
-    needed_s = settings.min_voiced_s
-    return bool(needed_s) and voiced_s(samples, sample_rate, needed_s) < needed_s
 
 
 @cache
@@ -44,22 +28,58 @@ def _white_noise() -> np.ndarray:
 
 
 def mfcc_options(settings: Mfcc, sample_rate: int) -> dict[str, Any]:
-    """Fields of Kaldi's MfccOptions."""
-    length_ms, shift_ms = FRAMES_MS["mfcc"]
+    """Fields of Kaldi's MfccOptions.
+
+    The corner of Kaldi's mel scale is fixed, so to move it Kaldi is told of a slower recording.
+    """
+    slowness = settings.corner_hz / MEL_CORNER_HZ
+    # Kaldi rounds lengths down to whole samples, so half a sample keeps them as they were.
+    spare_ms = 0 if slowness == 1 else 500 / sample_rate
+    length_ms, shift_ms = ((ms + spare_ms) * slowness for ms in FRAMES_MS["mfcc"])
     return {
-        "frame_opts.samp_freq": float(sample_rate),
-        "frame_opts.frame_length_ms": float(length_ms),
-        "frame_opts.frame_shift_ms": float(shift_ms),
+        "frame_opts.samp_freq": sample_rate / slowness,
+        "frame_opts.frame_length_ms": length_ms,
+        "frame_opts.frame_shift_ms": shift_ms,
         "frame_opts.window_type": "hamming",
         "frame_opts.preemph_coeff": PREEMPHASIS,
         "frame_opts.dither": 0.0,
         "mel_opts.num_bins": settings.mel_bands,
+        "mel_opts.low_freq": LOWEST_HZ / slowness,
         "num_ceps": settings.cepstra,
         "use_energy": False,
     }
 
 
-def _cepstra(binding: Binding, samples: np.ndarray, rate: int, settings: FrontEnd) -> np.ndarray:
+@cache
+def _dct(bands: int) -> np.ndarray:
+    """The orthogonal (bands, bands) matrix by which Kaldi turns log energies into cepstra."""
+    n = np.arange(bands)
+    cosines = np.cos(np.pi / bands * (n[:, None] + 0.5) * n)
+    return (cosines * np.sqrt(np.where(n, 2, 1) / bands)).astype(np.float32)
+
+
+def log_bands(
+    binding: Binding, signal: np.ndarray, options: dict[str, Any], warp: float
+) -> np.ndarray:
+    """Kaldi's filter bank, (frames, bands), from a full set of its cepstra."""
+    bands = options["mel_opts.num_bins"]
+    every_cepstrum = options | {"num_ceps": bands, "cepstral_lifter": 0.0}
+    return binding.mfcc(signal, every_cepstrum, warp) @ _dct(bands).T
+
+
+def _loud(energy: np.ndarray) -> np.ndarray:
+    """Which frames are nearer to the peak than to the background, by a logarithmic measure."""
+    return energy >= (energy.max() + np.sort(energy)[len(energy) // 20]) / 2
+
+
+def _with_band_floor(bands: np.ndarray, floor_db: float) -> np.ndarray:
+    """No filter changes the result but for a constant, since the floor moves with each band."""
+    energies = np.exp(bands)
+    return np.log(energies + energies[_loud(bands.sum(1))].mean(0) * 10 ** (-floor_db / 10))
+
+
+def cepstra(binding: Binding, samples: np.ndarray, rate: int, settings: FrontEnd) -> np.ndarray:
+    """(frames, cepstra), from samples of full scale 1."""
     signal, noise = samples * np.float32(FULL_SCALE), ROUNDING_NOISE
     if settings.noise_floor_db is not None:
         # Masks the faint background, which tells of the room and not of the voice.
@@ -67,45 +87,24 @@ def _cepstra(binding: Binding, samples: np.ndarray, rate: int, settings: FrontEn
     signal += noise * np.resize(_white_noise(), len(signal))
     warp = float(settings.warp)
     if settings.kind == "mfcc":
-        return binding.mfcc(signal, mfcc_options(settings, rate), warp)
+        options = mfcc_options(settings, rate)
+        if settings.band_floor_db is None:
+            return binding.mfcc(signal, options, warp)
+        bands = _with_band_floor(log_bands(binding, signal, options, warp), settings.band_floor_db)
+        return BAND_CEPSTRA_SCALE * bands @ _dct(settings.mel_bands)[:, : settings.cepstra]
     length, shift = (rate * ms // 1000 for ms in FRAMES_MS["lpcc"])
     emphasized = signal[1:] - PREEMPHASIS * signal[:-1]
     # Scaled to the range of MFCCs, for which Kaldi's variance floor is made.
     return 100 * lpc_cepstra(emphasized, settings.cepstra, length, shift, warp)
 
 
-def _normalize(cepstra: np.ndarray, method: str) -> np.ndarray:
+def normalized(cepstra: np.ndarray, method: str) -> np.ndarray:
     result = cepstra.astype(np.float32)
     if method == "mean":
         result -= cepstra.mean(0, np.float64)
+    elif method == "loud-mean":
+        result -= cepstra[_loud(cepstra[:, 0])].mean(0, np.float64)
     elif method == "level":  # of the loud frames, so that pauses do not count
         energy = result[:, 0]
-        quiet = np.sort(energy)[len(energy) // 20]
-        energy -= energy[energy >= (energy.max() + quiet) / 2].mean()
+        energy -= energy[_loud(energy)].mean()
     return result
-
-
-@dataclass(frozen=True, eq=False)
-class Sound:
-    """An utterance's samples, of full scale 1. Each front end's features are computed once."""
-
-    samples: np.ndarray
-    sample_rate: int
-    binding: Binding
-    _cepstra: dict[FrontEnd, np.ndarray] = field(default_factory=dict, init=False)
-    _features: dict[FrontEnd, np.ndarray] = field(default_factory=dict, init=False)
-
-    def is_silent(self, front_end: FrontEnd) -> bool:
-        return is_silent(self.samples, self.sample_rate, front_end)
-
-    def features(self, front_end: FrontEnd) -> np.ndarray:
-        """(frames, dimensions), of a sound that is not silent."""
-        if front_end not in self._features:
-            # Front ends often differ only in what follows the cepstra.
-            analysis = front_end.but(normalize="none", deltas=0, min_voiced_s=0)
-            if analysis not in self._cepstra:
-                kept = self.samples[kept_positions(self.samples, self.sample_rate, analysis)]
-                self._cepstra[analysis] = _cepstra(self.binding, kept, self.sample_rate, analysis)
-            normalized = _normalize(self._cepstra[analysis], front_end.normalize)
-            self._features[front_end] = self.binding.add_deltas(normalized, front_end.deltas)
-        return self._features[front_end]

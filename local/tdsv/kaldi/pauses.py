@@ -9,10 +9,15 @@ DIGITAL_SILENCE = 2 / 32768
 RISE, CLOSE_DB, FAR_DB = 0.4, 12, 35
 
 
+def between_zeros(samples: np.ndarray) -> slice:
+    """All but the digital silence at either end."""
+    alive = np.abs(samples) > DIGITAL_SILENCE
+    return slice(int(alive.argmax()), len(alive) - int(alive[::-1].argmax()))
+
+
 def near_sound(samples: np.ndarray, sample_rate: int, margin_s: float) -> np.ndarray:
     """The positions of the samples within `margin_s` of sound, without zeros at either end."""
-    alive = np.abs(samples) > DIGITAL_SILENCE
-    first, end = alive.argmax(), len(alive) - alive[::-1].argmax()
+    first, end, _ = between_zeros(samples).indices(len(samples))
     size = round(BLOCK_S * sample_rate)
     count = (end - first) // size
     if count < 10:

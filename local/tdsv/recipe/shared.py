@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from tdsv.data.prepared import read_recordings
 from tdsv.digests import digest
-from tdsv.files import lock, write_if_changed
+from tdsv.files import atomic, lock, write_if_changed
 
 SHARED = Path("exp/shared")
 LOCKS = SHARED / ".locks"
@@ -51,6 +51,15 @@ class SharedFolders:
         )
         write_if_changed(copy, prepared.read_bytes().decode())
         return copy
+
+    def network(self, given: Path) -> Path:
+        """A user's ONNX file, likewise."""
+        content = given.read_bytes()
+        copy = self.folder("inputs", "network", None, [hashlib.sha256(content).hexdigest()])
+        if not (copy / "network.onnx").exists():
+            with atomic(copy / "network.onnx") as file:
+                file.write(content)
+        return copy / "network.onnx"
 
     def take_turn(self, audio: Iterable[Path]) -> None:
         """Wait for runs on the same speech: Snakemake deletes a file before it makes it."""

@@ -1,11 +1,12 @@
 """From raw measures to log-likelihood ratios, and a threshold that is set beforehand."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from tdsv.scoring.coverage import Assessment, Coverage, Sides, Spread
 from tdsv.scoring.words import Tolerance
 
 FLOOR = -10.0  # the lowest score, and that of a trial which cannot be scored
@@ -47,8 +48,8 @@ class Ratio:
         return _design(measures, known_s) @ self.weights * shrink
 
 
-def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -> Ratio:
-    """Logistic regression in which both classes count alike.
+def fit_logistic(rows: np.ndarray, is_true: np.ndarray, offsets: int) -> np.ndarray:
+    """Logistic regression in which both classes count alike. The last columns are `offsets`.
 
     Labels are softened as in Platt's method, so that a cohort which is told apart without error
     does not give infinite ratios.
@@ -56,13 +57,10 @@ def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -
     from scipy.optimize import minimize  # slow to import, and the verifier fits nothing
     from scipy.special import expit
 
-    shortest_s, longest_s = np.quantile(speech_s, [0.02, 0.98]).tolist()
-    mean, deviation = measures.mean(0), measures.std(0) + 1e-6
-    rows = _design((measures - mean) / deviation, np.clip(speech_s, shortest_s, longest_s))
     class_size = np.where(is_true, is_true.sum(), (~is_true).sum())
     doubt = 1 / (class_size + 2)
     labels, share = np.where(is_true, 1 - doubt, doubt), 0.5 / class_size
-    penalty = np.diag([*[VOICE_RIDGE] * len(mean), OFFSET_RIDGE, OFFSET_RIDGE])
+    penalty = np.diag([VOICE_RIDGE] * (rows.shape[1] - offsets) + [OFFSET_RIDGE] * offsets)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         ratios = rows @ weights
@@ -71,7 +69,14 @@ def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -
         return entropy + weights @ penalty @ weights / 2, gradient
 
     start, tolerance = np.zeros(rows.shape[1]), {"gtol": 1e-10}
-    weights = minimize(loss, start, jac=True, method="BFGS", options=tolerance).x
+    return minimize(loss, start, jac=True, method="BFGS", options=tolerance).x
+
+
+def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -> Ratio:
+    shortest_s, longest_s = np.quantile(speech_s, [0.02, 0.98]).tolist()
+    mean, deviation = measures.mean(0), measures.std(0) + 1e-6
+    rows = _design((measures - mean) / deviation, np.clip(speech_s, shortest_s, longest_s))
+    weights = fit_logistic(rows, is_true, offsets=2)
     slopes = weights[:-2] / deviation
     unscaled = np.append(slopes, [weights[-2] - slopes @ mean, weights[-1]])
     return Ratio(unscaled.tolist(), shortest_s, longest_s)
@@ -82,15 +87,21 @@ def combine(speaker: np.ndarray, text: np.ndarray | float) -> np.ndarray:
     return np.maximum(np.minimum(speaker, TEXT_SLOPE * text), FLOOR)
 
 
-def fit_tail(impostor_scores: np.ndarray) -> tuple[list[float], list[float]]:
-    """Rising false-accept rates, from the lowest that the trials can show, and their thresholds."""
-    rates = np.geomspace(min(0.5, MIN_TAIL_TRIALS / len(impostor_scores)), 1, 100)
-    return rates.tolist(), np.quantile(impostor_scores, 1 - rates).tolist()
+def fit_tail(crowds: Sequence[np.ndarray], headroom: float) -> tuple[list[float], list[float]]:
+    """Rising false-accept rates, from the lowest that the trials can show, and their thresholds.
+
+    Each threshold lets no more than `headroom` times its rate pass, of any crowd of impostors.
+    """
+    rates = np.geomspace(min(0.5, MIN_TAIL_TRIALS / sum(map(len, crowds))), 1, 100)
+    thresholds = [np.quantile(scores, 1 - headroom * rates) for scores in crowds]
+    return rates.tolist(), np.max(thresholds, axis=0).tolist()
 
 
 @dataclass(frozen=True)
 class Calibration:
-    speaker: Ratio
+    weights: list[float]  # of each stream in the fused score
+    coverage: Coverage | None  # None: the channels are taken to make no difference
+    speaker: Ratio  # of the fused score, less the bar and the discount of `coverage`
     tolerance: Tolerance  # of the check of the words
     lowest_fit: float  # audio that the aligner's models explain worse than this is not speech
     rates: list[float]
@@ -99,7 +110,18 @@ class Calibration:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Calibration":
         speaker, tolerance = Ratio(**stored["speaker"]), Tolerance(**stored["tolerance"])
-        return cls(**{**stored, "speaker": speaker, "tolerance": tolerance})
+        if coverage := stored["coverage"]:
+            spreads = {
+                key: Spread(**coverage[key]) for key in ("recorded", "enrolments", "attempts")
+            }
+            coverage = Coverage(**coverage | spreads)
+        return cls(**{**stored, "coverage": coverage, "speaker": speaker, "tolerance": tolerance})
+
+    def assess(self, sides: Sides) -> Assessment:
+        if self.coverage:
+            return self.coverage.assess(sides)
+        nothing = np.zeros(len(sides.attempt))
+        return Assessment(nothing, nothing, nothing > 0, nothing > 0)
 
     def threshold(self, false_accept_percent: float) -> float:
         """Below the measured rates, by the bound P(LLR > t | impostor) < e^-t."""

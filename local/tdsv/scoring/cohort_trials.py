@@ -1,110 +1,124 @@
-"""Calibration from trials among cohort speakers, who are scored as strangers would be."""
+"""Trials among people whom nobody enrols, as recorded and through simulated channels.
 
-import random
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+They are tried in small groups. A group goes through each channel together, since an impostor on
+the enrolment's own line and microphone is the hardest to refuse.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import accumulate
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from tdsv.errors import InputError
-from tdsv.scoring.calibration import Calibration, combine, fit_ratio, fit_tail
-from tdsv.scoring.fit import Fit
+from tdsv.config.channels import ChannelKind
+from tdsv.data.effects import Channel, random_channel, through
+from tdsv.data.transcript import Transcript
 from tdsv.scoring.fusion import Fusion, Voice
 from tdsv.scoring.stream import Heard, Question
-from tdsv.scoring.words import Tolerance, WordCheck, fit_tolerance
+from tdsv.scoring.words import Tolerance
 from tdsv.speaker.mixtures import pieces
 
-UTTERANCES_PER_SPEAKER = 16
-IMPOSTOR_MODELS = 60
-BATCH_QUESTIONS = 128
-# Audio is no speech when it fits worse than the cohort's by this many of their deviations.
-FIT_DEVIATIONS = 8
+GROUP_SPEAKERS = 6
+CHANNELS_PER_GROUP = 3
+UTTERANCES = 16  # no more of a speaker's are used
+# Each speaker's share of the work on each channel: at most so many utterances, or so much audio.
+ENROLMENT_UTTERANCES, ENROLMENT_S = 6, 18
+TEST_UTTERANCES, TEST_S = 4, 10
+SHORT_ENROLMENT_SHARE = 0.4  # a second, shorter enrolment shows what length does
 
 
 class Said(NamedTuple):
-    speaker: str
-    heard: Heard
+    samples: np.ndarray
+    transcript: Transcript
 
 
-class Tried(NamedTuple):
-    """One utterance against its speaker's models and against impostors'."""
+class Trials(NamedTuple):
+    scores: np.ndarray  # (trials, streams)
+    is_target: np.ndarray  # (trials,)
+    in_cohort: np.ndarray  # (trials,) whether the speakers are the listed cohort's
+    as_recorded: np.ndarray  # (trials,) whether the enrolment went through no channel
+    shares_channel: np.ndarray  # (trials,) whether both sides went through the same one
+    enrolment_s: np.ndarray  # (trials,) of speech
+    attempt_s: np.ndarray  # (trials,)
+    enrolment_quality: np.ndarray  # (trials, measures)
+    attempt_quality: np.ndarray  # (trials, measures)
+    fits: np.ndarray  # (attempts,) see `Fit.best_state`
+    word_checks: np.ndarray  # (the cohort's attempts, 2): `WordCheck.open_gain` and `.shortfall`
 
-    scores: np.ndarray  # (streams, claims)
-    is_target: np.ndarray  # (claims,)
-    fit: Fit
-    words: WordCheck  # against its own text, with a model of its speaker where there is one
-
-
-def cohort_trials(
-    fusion: Fusion, utterances: Mapping[str, Said], models: Mapping[str, Sequence[str]]
-) -> Iterator[Tried]:
-    """`models` names the `utterances` that enrol each. `fusion` should not be trained on them.
-
-    Neither the tested nor the claimed speaker counts as part of a stream's cohort meanwhile.
-    """
-    rng, by_speaker = random.Random(0), defaultdict(list)
-    for name, said in utterances.items():
-        by_speaker[said.speaker].append(name)
-    tested = [
-        name
-        for _, own in sorted(by_speaker.items())
-        for name in rng.sample(own, min(len(own), UTTERANCES_PER_SPEAKER))
-    ]
-    impostors = rng.sample(list(models), min(len(models), IMPOSTOR_MODELS))
-
-    def enroll(names: Iterable[str]) -> Voice:
-        return fusion.enroll([utterances[name].heard for name in names])
-
-    speaker_of = {model: utterances[own[0]].speaker for model, own in models.items()}
-    listed = {model: enroll(own) for model, own in models.items()}
-    for some in pieces(len(tested), BATCH_QUESTIONS):
-        voices, questions, targets = dict(listed), [], []
-        for name in tested[some]:
-            speaker, heard = utterances[name]
-            own = [model for model in models if speaker_of[model] == speaker]
-            # An utterance never meets a model that it enrolled, unless enrolled again without it.
-            true = [model for model in own if name not in models[model]]
-            if own and not true and (rest := [u for u in models[own[0]] if u != name]):
-                true = [f"{own[0]} without {name}"]
-                voices[true[0]], speaker_of[true[0]] = enroll(rest), speaker
-            claims = true + [model for model in impostors if model not in own]
-            excluded = [frozenset([speaker, speaker_of[model]]) for model in claims]
-            questions.append(Question(heard, claims, excluded))
-            targets.append(len(true))
-        yield from _answers(fusion, questions, targets, voices)
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _answers(
+def groups_of(speakers: Sequence[str]) -> list[Sequence[str]]:
+    return [speakers[some] for some in pieces(len(speakers), GROUP_SPEAKERS)]
+
+
+def group_trials(
     fusion: Fusion,
-    questions: Sequence[Question],
-    targets: Sequence[int],
-    voices: Mapping[str, Voice],
-) -> Iterator[Tried]:
-    """Each question's first so many claims are its `targets`."""
-    answers = zip(questions, targets, fusion.voice_terms(questions, voices), strict=True)
-    for question, count, terms in answers:
-        heard, loglikes = question.heard, fusion.aligner.loglikes(question.heard.sound)
-        own = replace(voices[question.claims[0]], vocabulary=()) if count else None
-        is_target = np.arange(len(question.claims)) < count
-        fit, words = fusion.fit(heard, loglikes), fusion.words(heard, loglikes, Tolerance(), own)
-        yield Tried(terms.sum(2), is_target, fit, words)
+    group: Mapping[str, Sequence[Said]],
+    augmentation: Sequence[ChannelKind],
+    in_cohort: bool,
+) -> Iterator[Trials]:
+    """Each attempt against each enrolment. No stream has the group in its cohort meanwhile."""
+    names = (f"{' '.join(group)} {number}" for number in range(CHANNELS_PER_GROUP))
+    channels = [Channel((), 0), *(random_channel(augmentation, n) for n in names if augmentation)]
+    voices: dict[str, Voice] = {}
+    enrolled, attempts = list[tuple[str, int]](), list[tuple[str, int, Heard]]()
+    for number, channel in enumerate(channels):
+        for speaker, said in group.items():
+            chosen = _split(said, number, fusion.sample_rate)
+            enrolment, tests = (_hear(fusion, some, channel) for some in chosen)
+            attempts += [(speaker, number, heard) for heard in tests]
+            counts = {len(enrolment), round(SHORT_ENROLMENT_SHARE * len(enrolment))} - {0}
+            for count in sorted(counts, reverse=True):
+                voices[f"{speaker} {number} {count}"] = fusion.enroll(enrolment[:count])
+                enrolled.append((speaker, number))
+    if not voices or not attempts:
+        return
 
-
-def fit_calibration(trials: Sequence[Tried]) -> Calibration:
-    is_target = np.array([each for tried in trials for each in tried.is_target], bool)
-    if is_target.all() or not is_target.any():
-        raise InputError(
-            "The cohort gives too few trials to calibrate on: give its speakers more utterances, "
-            "with their correct transcripts."
+    claims, models = list(voices), list(voices.values())
+    speakers, numbers = map(np.array, zip(*enrolled, strict=True))
+    questions = [Question(heard, claims, frozenset(group)) for *_, heard in attempts]
+    answers = zip(attempts, fusion.voice_terms(questions, voices), strict=True)
+    for (speaker, number, heard), terms in answers:
+        loglikes, is_target = fusion.aligner.loglikes(heard.sound), speakers == speaker
+        fit, checks = fusion.fit(heard, loglikes), []
+        if in_cohort and not number and is_target.any():
+            own = replace(models[is_target.argmax()], vocabulary=())
+            checks = [fusion.words(heard, loglikes, Tolerance(), own)]
+        yield Trials(
+            scores=terms.sum(2).T,
+            is_target=is_target,
+            in_cohort=np.full(len(models), in_cohort),
+            as_recorded=numbers == 0,
+            shares_channel=numbers == number,
+            enrolment_s=np.array([voice.quality.speech_s for voice in models]),
+            attempt_s=np.full(len(models), fit.speech_s),
+            enrolment_quality=np.array([voice.quality.mean for voice in models]),
+            attempt_quality=np.tile(heard.quality, (len(models), 1)),
+            fits=np.array([fit.best_state]),
+            word_checks=np.reshape([(c.open_gain, c.shortfall) for c in checks], (-1, 2)),
         )
-    scores = np.concatenate([tried.scores.mean(0) for tried in trials])[:, None]
-    speech_s = np.array([tried.fit.speech_s for tried in trials for _ in tried.is_target])
-    speaker = fit_ratio(scores, speech_s, is_target)
-    # Impostors are taken to say the right words.
-    impostors = combine(speaker(scores, speech_s), np.inf)[~is_target]
-    fits = np.array([tried.fit.best_state for tried in trials])
-    lowest_fit = float(fits.mean() - FIT_DEVIATIONS * fits.std())
-    tolerance = fit_tolerance([tried.words for tried in trials])
-    return Calibration(speaker, tolerance, lowest_fit, *fit_tail(impostors))
+
+
+def _split(said: Sequence[Said], turn: int, rate: int) -> tuple[Sequence[Said], Sequence[Said]]:
+    """Enrolment and attempts. No attempt enrols on any channel, and each turn starts at others."""
+
+    def up_to(limit_s: float, some: Sequence[Said]) -> Sequence[Said]:
+        starts = accumulate((len(each.samples) for each in some), initial=0)
+        return [each for each, start in zip(some, starts, strict=False) if start < limit_s * rate]
+
+    spare = list(said[1::2])
+    first = turn * TEST_UTTERANCES % max(1, len(spare))
+    attempts = (spare[first:] + spare[:first])[:TEST_UTTERANCES]
+    return up_to(ENROLMENT_S, said[0::2][:ENROLMENT_UTTERANCES]), up_to(TEST_S, attempts)
+
+
+def _hear(fusion: Fusion, said: Sequence[Said], channel: Channel) -> list[Heard]:
+    """Those that are audible and align."""
+    sounds = (fusion.listen(through(each.samples, fusion.sample_rate, channel)) for each in said)
+    pairs = zip(sounds, said, strict=True)
+    heard = (fusion.aligner.hear(sound, each.transcript) for sound, each in pairs if sound)
+    return [each for each in heard if each]

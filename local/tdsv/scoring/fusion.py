@@ -15,13 +15,16 @@ from tdsv.data.lexicon import Lexicon
 from tdsv.data.transcript import Transcript
 from tdsv.kaldi.aligner import align
 from tdsv.kaldi.binding import Binding, Model
-from tdsv.kaldi.features import Sound, frame_shift_s
+from tdsv.kaldi.features import frame_shift_s
 from tdsv.kaldi.graphs import compile_graph
+from tdsv.kaldi.sound import Sound
 from tdsv.scoring.calibration import Calibration, combine
 from tdsv.scoring.fit import Fit, measure_fit
+from tdsv.scoring.quality import Quality
 from tdsv.scoring.rivals import rival_words, spellings
 from tdsv.scoring.stream import Heard, Question, Stream
 from tdsv.scoring.tnorm import by_phone
+from tdsv.scoring.weighing import Weighed, weigh
 from tdsv.scoring.words import Tolerance, WordCheck, check_words
 from tdsv.speaker.likelihood import all_state_loglikes
 from tdsv.speaker.mixtures import Mixtures
@@ -49,7 +52,9 @@ class Aligner:
         """None if the text does not align."""
         features, beam = sound.features(self.settings.features), self.settings.align_beam
         path = align(self.kaldi, compile_graph(transcript), features, beam)
-        return Heard(sound, transcript, *path) if path else None
+        return (
+            Heard(sound, sound.excerpt(self.settings.features), transcript, *path) if path else None
+        )
 
     def loglikes(self, sound: Sound) -> np.ndarray:
         """(frames, states)"""
@@ -62,6 +67,7 @@ class Voice:
 
     records: tuple[Any, ...]  # for each stream, its `Record`
     vocabulary: tuple[str, ...]  # the words that were enrolled
+    quality: Quality
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class Judgement:
     score: np.ndarray  # (claims,)
     speaker_score: np.ndarray  # (claims,)
     text_score: np.ndarray  # (claims,)
-    phone_terms: np.ndarray  # (claims, phones), which add up to the speaker score
+    voice: Weighed
     words: Sequence[WordCheck]  # (claims,)
     fit: Fit
     has_speech: bool
@@ -99,9 +105,14 @@ class Fusion:
     def enroll(self, utterances: Sequence[Heard], earlier: Voice | None = None) -> Voice:
         streams = zip(self.streams, self._records(earlier), strict=True)
         words = spellings(heard.transcript for heard in utterances)
+        quality = earlier.quality if earlier else Quality()
+        for heard in utterances:
+            speech_s = heard.alignment.is_speech.sum() * self.aligner.shift_s
+            quality = quality.plus(speech_s, heard.quality)
         return Voice(
             tuple(stream.enroll(utterances, record) for stream, record in streams),
             tuple(sorted({*words, *(earlier.vocabulary if earlier else ())})),
+            quality,
         )
 
     def voice_terms(
@@ -140,12 +151,11 @@ class Fusion:
     ) -> Iterator[Judgement]:
         plausible = calibration.threshold(PLAUSIBLE_PERCENT)
         for question, terms in zip(questions, self.voice_terms(questions, voices), strict=True):
-            heard, frames = question.heard, question.heard.alignment.phone_frames
-            loglikes = self.aligner.loglikes(heard.sound)
+            heard, loglikes = question.heard, self.aligner.loglikes(question.heard.sound)
             fit = self.fit(heard, loglikes)
-            offset, at_one = calibration.speaker(np.array([[0], [1]]), fit.speech_s)
-            phone_terms = (at_one - offset) * terms.mean(0) + offset * frames / frames.sum()
-            speaker = phone_terms.sum(1)
+            enrolments = [voices[name].quality for name in question.claims]
+            voice = weigh(calibration, terms, enrolments, heard, fit.speech_s)
+            speaker = voice.phone_terms.sum(1)
 
             words, unadapted, tolerance = [], None, calibration.tolerance
             for name, ratio in zip(question.claims, speaker, strict=True):
@@ -156,8 +166,8 @@ class Fusion:
                     words.append(unadapted)
             text = np.array([check.score for check in words])
             has_speech = fit.is_speech(calibration.lowest_fit)
-            score = combine(speaker, text if has_speech else -np.inf)
-            yield Judgement(score, speaker, text, phone_terms, words, fit, has_speech)
+            score = combine(speaker, np.where(has_speech & ~voice.is_outside, text, -np.inf))
+            yield Judgement(score, speaker, text, voice, words, fit, has_speech)
 
     def _records(self, voice: Voice | None) -> Sequence[Any]:
         return voice.records if voice else [None] * len(self.streams)

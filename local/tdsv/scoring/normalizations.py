@@ -68,6 +68,11 @@ _UNIT = {
         1, "Use each cohort speaker's first so many models, by name."
     ),
     nearest=_optional_count(3, "Use about so many cohort models, those that score highest."),
+    scale={
+        "type": "boolean",
+        "default": True,
+        "description": "Divide by the cohort's deviation, which noise shrinks.",
+    },
     warps={
         "type": "array",
         "items": {"type": "number", "minimum": 0.8, "maximum": 1.25},
@@ -83,17 +88,12 @@ _UNIT = {
 )
 def tnorm(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
     rows = batch.scorer.cohort_ranks < (settings["models_per_speaker"] or np.inf)
-    choice, members = (settings["unit"], settings["nearest"]), batch.scorer.cohort_speakers
+    choice = settings["unit"], settings["nearest"], settings["scale"]
+    members = batch.scorer.cohort_speakers
     evidence = zip(batch.attempts, batch.claimed, batch.cohort, batch.base, strict=True)
     for attempt, claimed, cohort, base in evidence:
-        if not attempt.excluded:
-            yield tnorm_terms(claimed, cohort.of(rows), base, *choice)
-            continue
-        by_exclusion = {}
-        for speakers in set(attempt.excluded):
-            strangers = cohort.of(rows & [member not in speakers for member in members])
-            by_exclusion[speakers] = tnorm_terms(claimed, strangers, base, *choice)
-        yield np.array([by_exclusion[each][claim] for claim, each in enumerate(attempt.excluded)])
+        strangers = [member not in attempt.excluded for member in members]
+        yield tnorm_terms(claimed, cohort.of(rows & strangers), base, *choice)
 
 
 _NEAREST_SHARE = {

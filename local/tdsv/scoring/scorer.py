@@ -20,8 +20,10 @@ from tdsv.scoring.evidence import (
 )
 from tdsv.scoring.posterior import any_text_loglikes
 from tdsv.scoring.znorm import Impostors
+from tdsv.speaker.baum_welch import AlignedFeatures
 from tdsv.speaker.likelihood import Panel
 from tdsv.speaker.mixtures import Mixtures
+from tdsv.speaker.recentering import recentered
 from tdsv.speaker.storage import Speakers
 
 IMPOSTORS_AT_ONCE = 32
@@ -34,8 +36,7 @@ class Attempt:
     features: np.ndarray
     alignment: Alignment | None
     claims: Sequence[str]
-    # In trials among cohort speakers: for each claim, those to leave out of the cohort.
-    excluded: Sequence[frozenset[str]] = ()
+    excluded: frozenset[str] = frozenset()  # speakers to leave out of the cohort
 
 
 @dataclass(frozen=True)
@@ -93,15 +94,20 @@ class Batch:
         return self.scorer.system.silence == "kept"
 
     @cached_property
+    def _speech(self) -> list[AlignedFeatures]:
+        base, speech = self.scorer.base, [(a.features, a.alignment) for a in self.attempts]
+        return recentered(base, speech) if self.scorer.system.adaptation.recenter else speech
+
+    @cached_property
     def shared_cells(self) -> list[Cells]:
-        return [shared_cells(a.features, a.alignment, self.keep_silence) for a in self.attempts]
+        return [shared_cells(frames, path, self.keep_silence) for frames, path in self._speech]
 
     @cached_property
     def _cells(self) -> list[Cells]:
         scorer = self.scorer
         if scorer.system.alignment == "shared" or len(scorer.self_loops) == 1:
             return self.shared_cells
-        aligned = [(a.features, a.alignment) for a in self.attempts if a.alignment]
+        aligned = [(frames, path) for frames, path in self._speech if path]
         return own_cells(aligned, scorer.base, scorer.self_loops, scorer.system.beam)
 
     def _evidence(self, loglikes: Sequence[np.ndarray]) -> list[Evidence]:
@@ -123,5 +129,5 @@ class Batch:
     @cached_property
     def registered(self) -> np.ndarray:
         """(attempts, speakers): each one's log-likelihood per frame, whatever was said."""
-        utterances = [attempt.features for attempt in self.attempts]
+        utterances = [frames for frames, _ in self._speech]
         return any_text_loglikes(list(self.speakers.values()), self.scorer.self_loops, utterances)

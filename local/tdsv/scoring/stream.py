@@ -12,7 +12,8 @@ import numpy as np
 from tdsv.config.systems import StreamSpec
 from tdsv.data.transcript import Transcript
 from tdsv.kaldi.alignment import Alignment
-from tdsv.kaldi.features import Sound
+from tdsv.kaldi.sound import Excerpt, Sound
+from tdsv.scoring.quality import measure_quality
 from tdsv.scoring.rivals import Place, places
 
 
@@ -21,6 +22,7 @@ class Heard:
     """An utterance aligned with a text. `sound` has its samples, and any front end's features."""
 
     sound: Sound
+    excerpt: Excerpt  # the samples that were aligned
     transcript: Transcript
     alignment: Alignment
     spellings: Sequence[str]  # of the words on the alignment
@@ -29,6 +31,11 @@ class Heard:
     def places(self) -> list[Place]:
         return places(self.transcript, self.alignment)
 
+    @property
+    def quality(self) -> np.ndarray:
+        samples, rate = self.excerpt.noisy, self.sound.sample_rate
+        return self.sound.once("quality", lambda: measure_quality(samples, rate))
+
 
 @dataclass(frozen=True)
 class Question:
@@ -36,8 +43,7 @@ class Question:
 
     heard: Heard
     claims: Sequence[str]
-    # In trials among cohort speakers: for each claim, those to leave out of the cohort.
-    excluded: Sequence[frozenset[str]] = ()
+    excluded: frozenset[str] = frozenset()  # speakers to leave out of the cohort
 
 
 class Stream[R](Protocol):

@@ -85,11 +85,19 @@ def normalized_terms(
 
 
 def tnorm_terms(
-    speakers: Evidence, cohort: Evidence, base: Evidence, unit: str, nearest: int | None = None
+    speakers: Evidence,
+    cohort: Evidence,
+    base: Evidence,
+    unit: str,
+    nearest: int | None = None,
+    scale: bool = True,
 ) -> np.ndarray:
     impostors = sc_p(cohort, base, unit)
     weights = nearest_weights(impostors @ _shares(base, unit), nearest)
-    return normalized_terms(speakers, base, unit, spread(impostors, weights[:, None]))
+    usual = spread(impostors, weights[:, None])
+    if not scale:
+        usual = Spread(usual.mean, np.ones_like(usual.mean))
+    return normalized_terms(speakers, base, unit, usual)
 
 
 def by_phone(terms: np.ndarray, phones: int) -> np.ndarray:

@@ -126,11 +126,12 @@ def check_words(
     return WordCheck(score, whole < 0, slip, unnamed[1].gain, shortfall)
 
 
-def fit_tolerance(honest: Sequence[WordCheck]) -> Tolerance:
-    """The usual one, unless the cohort strays further from the dictionary, as learners do."""
-    gain, shortfall = np.quantile(
-        [(c.open_gain, c.shortfall) for c in honest], 0.95, axis=0
-    ).tolist()
+def fit_tolerance(honest: np.ndarray) -> Tolerance:
+    """The usual one, unless the cohort strays further from the dictionary, as learners do.
+
+    `honest` has a row of `open_gain` and `shortfall` for each check of a right prompt.
+    """
+    gain, shortfall = np.quantile(honest, 0.95, axis=0).tolist()
     return Tolerance(
         max(Tolerance.open_cost, 2.5 * gain), max(Tolerance.shortfall, 1.2 * shortfall)
     )

@@ -12,6 +12,7 @@ from tdsv.speaker.baum_welch import AlignedFeatures, aligned_statistics, baum_we
 from tdsv.speaker.map import map_means, map_weights
 from tdsv.speaker.mixtures import Mixtures
 from tdsv.speaker.mllr import RegressionTree, mllr, regression_tree
+from tdsv.speaker.recentering import recentered
 
 
 class Adapted(NamedTuple):
@@ -34,16 +35,21 @@ class Adaptation:
         return regression_tree(self.base, self.method.classes)
 
     def enroll(self, utterances: Sequence[AlignedFeatures]) -> Mixtures:
+        utterances = self._recentered(utterances)
         if isinstance(method := self.method, BaumWelch):
             return baum_welch(self.base, utterances, self.self_loops, method.passes, method.update)
         return self.from_statistics(aligned_statistics(self.base, utterances))
 
     def add(self, utterances: Sequence[AlignedFeatures], earlier: Adapted | None) -> Adapted:
-        statistics = aligned_statistics(self.base, utterances)[..., : 1 + self.base.means.shape[-1]]
+        statistics = aligned_statistics(self.base, self._recentered(utterances))
+        statistics = statistics[..., : 1 + self.base.means.shape[-1]]
         if earlier:
             statistics = statistics + earlier.statistics
         model = self.from_statistics(statistics)
         return Adapted(statistics, model.weights, model.means)
+
+    def _recentered(self, utterances: Sequence[AlignedFeatures]) -> Sequence[AlignedFeatures]:
+        return recentered(self.base, utterances) if self.method.recenter else utterances
 
     def from_statistics(self, statistics: np.ndarray) -> Mixtures:
         model, method = self.base, self.method

@@ -29,6 +29,11 @@ class Mixtures:
         return state % len(self.means)
 
     @cached_property
+    def state_means(self) -> np.ndarray:
+        """(states, dimensions)"""
+        return (self.weights[:, None] @ self.means)[:, 0]
+
+    @cached_property
     def coefficients(self) -> np.ndarray:
         """(states, gaussians, 1 + 2 dimensions): see `log_density_coefficients`."""
         return log_density_coefficients(self.weights, self.means, self.variances)

@@ -10,7 +10,7 @@ from tdsv.data.tsv import read_tsv, write_tsv
 from tdsv.files import write_text
 from tdsv.scoring.calibration import FLOOR, Calibration
 from tdsv.stages.score_table import PHONE_COLUMNS, RAW_FLOOR, write_scores
-from tdsv.stages.scored import gather
+from tdsv.stages.scored import gather, term_columns
 
 
 def collect_scores(
@@ -39,11 +39,12 @@ def collect_scores(
     table.loc[rows < 0, "status"] = "unaligned"
     table.loc[~listed["utterance"].isin(gather(shards, "audible").tolist()), "status"] = "silent"
     if calibration and false_accept_percent:
+        table.loc[column("is_outside", 0) == 1, "status"] = "unfamiliar-audio"
         table.loc[column("has_speech", 1) == 0, "status"] = "too-little-speech"
         calibrated = Calibration.from_dict(json.loads(calibration[0].read_bytes()))
         level = calibrated.threshold(false_accept_percent)
         table["accepted"] = np.where(table["score"] >= level, "true", "false")
-        for part in "speaker_score", "text_score":
+        for part in "speaker_score", "text_score", *term_columns(shards):
             table[part] = column(part, FLOOR)
     write_scores(scores, table)
     write_text(threshold, json.dumps({"threshold": level}))

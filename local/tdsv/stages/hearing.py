@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tdsv.data.audio import load
 from tdsv.data.prepared import Case, Recording
-from tdsv.kaldi.features import Sound
+from tdsv.kaldi.sound import Sound
 from tdsv.scoring.fusion import Fusion
 from tdsv.scoring.stream import Heard
 

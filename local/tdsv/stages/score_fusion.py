@@ -7,6 +7,7 @@ from tdsv.data.prepared import read_cases
 from tdsv.kaldi.bindings import open_binding
 from tdsv.scoring.calibration import Calibration
 from tdsv.scoring.stream import Question
+from tdsv.scoring.terms import named_terms
 from tdsv.stages.hearing import hear
 from tdsv.stages.scored import BATCH_SIZE, ShardScores
 from tdsv.stages.shards import share
@@ -49,6 +50,9 @@ def score_fusion(
             for column in "score", "speaker_score", "text_score", "has_speech":
                 values = np.broadcast_to(getattr(judged, column), judged.score.shape)
                 results.columns[name, column].append(values)
+            results.columns[name, "is_outside"].append(judged.voice.is_outside)
+            for label, values in named_terms(judged.voice, system.streams).items():
+                results.columns[name, f"{label}_term"].append(values)
             alignment = heard[case.key].alignment
-            results.count_phones(name, case, alignment, judged.phone_terms, speaker_of)
+            results.count_phones(name, case, alignment, judged.voice.phone_terms, speaker_of)
     results.write(scores, audible)

@@ -78,3 +78,12 @@ def gather(shards: Sequence[Path], *key: str) -> np.ndarray:
         with np.load(path) as arrays:
             found += [arrays[name]] if (name := "/".join(key)) in arrays else []
     return np.concatenate(found or [[]])
+
+
+def term_columns(shards: Sequence[Path]) -> list[str]:
+    """The names of the parts of a fusion's `speaker_score`."""
+    keys = []
+    for path in shards:
+        with np.load(path) as arrays:
+            keys += [key.rpartition("/")[2] for key in arrays if key.endswith("_term")]
+    return list(dict.fromkeys(keys))

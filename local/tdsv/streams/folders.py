@@ -15,7 +15,7 @@ from tdsv.errors import InputError
 from tdsv.files import atomic, write_text
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.binding import Binding
-from tdsv.kaldi.features import Sound
+from tdsv.kaldi.sound import Sound
 from tdsv.kaldi.topology import Parameters
 from tdsv.kaldi.training import equal_alignment
 from tdsv.scoring.fusion import Aligner, Fusion
@@ -79,9 +79,11 @@ def identity(fusion: Fusion) -> str:
     noise = np.random.RandomState(0).uniform(-0.1, 0.1, count).astype(np.float32)
     sound, text = Sound(noise, fusion.sample_rate, fusion.binding), (((Word("", (phones,)),),),)
     ids = equal_alignment(text, len(sound.features(aligner.settings.features)))
-    probe = Heard(sound, text, Alignment(ids, np.array([len(phones)])), [""])
+    excerpt = sound.excerpt(aligner.settings.features)
+    probe = Heard(sound, excerpt, text, Alignment(ids, np.array([len(phones)])), [""])
     found = hashlib.sha256(aligner.kaldi.to_bytes() + to_json(aligner.settings).encode())
-    for record in fusion.enroll([probe]).records:
+    voice = fusion.enroll([probe])
+    for record in voice.quality, *voice.records:
         for array in record:
             found.update(np.asarray(array).tobytes())
     return found.hexdigest()[:16]

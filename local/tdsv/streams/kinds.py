@@ -6,6 +6,8 @@ from tdsv.scoring.stream import Stream
 
 KINDS = {
     "mixtures": "tdsv.streams.mixtures:MixtureStream",
+    "embedding": "tdsv.streams.embedding:EmbeddingStream",
+    "pitch": "tdsv.streams.pitch:PitchStream",
 }
 
 

@@ -15,6 +15,7 @@ from tdsv.speaker.adaptation import Adaptation, Adapted
 from tdsv.speaker.baum_welch import AlignedFeatures
 from tdsv.speaker.likelihood import all_state_loglikes
 from tdsv.speaker.mixtures import Mixtures
+from tdsv.speaker.recentering import recentered
 from tdsv.speaker.storage import Speakers, read_base, write_base, write_speakers
 
 
@@ -43,7 +44,10 @@ class MixtureStream(Stream[Adapted]):
         if len(self._self_loops) == 1:
             return None
         model = self._model(record) if record else self._base
-        return all_state_loglikes(model, heard.sound.features(self.settings.features))
+        speech = [self._features(heard)]
+        if self.settings.adaptation.recenter:
+            speech = recentered(self._base, speech)
+        return all_state_loglikes(model, speech[0][0])
 
     def save(self, folder: Path) -> None:
         base, cohort = self._base, self._cohort

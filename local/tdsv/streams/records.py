@@ -8,11 +8,13 @@ import numpy as np
 
 from tdsv.files import atomic
 from tdsv.scoring.fusion import Voice
+from tdsv.scoring.quality import Quality
 from tdsv.scoring.stream import Stream
 
 
-def pack(records: Sequence[Any]) -> np.ndarray:
-    """One element, with a field for each stream that has the fields of its record."""
+def pack(voice: Voice) -> np.ndarray:
+    """One element, with a field for the quality and for each stream, that has its record's."""
+    records = voice.quality, *voice.records
 
     def fields(record: Any) -> list[tuple]:
         arrays = zip(record._fields, map(np.asarray, record), strict=True)
@@ -21,12 +23,13 @@ def pack(records: Sequence[Any]) -> np.ndarray:
     return np.array(tuple(map(tuple, records)), [("", fields(record)) for record in records])
 
 
-def unpack(packed: Any, streams: Sequence[Stream]) -> tuple[Any, ...]:
+def unpack(packed: Any, streams: Sequence[Stream], vocabulary: Iterable[str]) -> Voice:
     rows = (packed[name] for name in packed.dtype.names)
-    return tuple(
-        stream.Record(**{name: row[name] for name in row.dtype.names})
-        for stream, row in zip(streams, rows, strict=True)
+    quality, *records = (
+        kind(**{name: row[name] for name in row.dtype.names})
+        for kind, row in zip([Quality, *(stream.Record for stream in streams)], rows, strict=True)
     )
+    return Voice(tuple(records), tuple(vocabulary), quality)
 
 
 def write_voices(path: Path, speaker_of: Mapping[str, str], voices: Iterable[Voice]) -> None:
@@ -35,7 +38,7 @@ def write_voices(path: Path, speaker_of: Mapping[str, str], voices: Iterable[Voi
         np.save(file, np.array(list(speaker_of.items()), str))
         for voice in voices:
             np.save(file, np.array(voice.vocabulary, str))
-            np.save(file, pack(voice.records))
+            np.save(file, pack(voice))
 
 
 def read_voices(
@@ -46,7 +49,7 @@ def read_voices(
     for path in paths:
         with path.open("rb") as file:
             for name, speaker in np.load(file).tolist():
-                vocabulary = tuple(np.load(file).tolist())
-                voices[name] = Voice(unpack(np.load(file), streams), vocabulary)
+                vocabulary = np.load(file).tolist()
+                voices[name] = unpack(np.load(file), streams, vocabulary)
                 speaker_of[name] = speaker
     return voices, speaker_of

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from tdsv.data.audio import conform, read_audio
 from tdsv.data.transcript import Transcript
 from tdsv.errors import InputError
-from tdsv.kaldi.features import kept_positions
 from tdsv.scoring.fusion import Voice
 from tdsv.scoring.stream import Heard, Question
 from tdsv.scoring.words import enrolment_shortfall, free_phones, other_texts
@@ -119,9 +118,11 @@ class Verifier:
             )
         question, voices = Question(heard, [name]), {name: voiceprint.voice}
         (judged,) = fusion.judge(self._bundle.calibration, [question], voices)
-        kept = kept_positions(samples, self.sample_rate, aligner.settings.features)
+        kept = heard.excerpt.positions
         times_s = kept[:: int(aligner.shift_s * self.sample_rate)] / self.sample_rate
-        return decide(judged, self.threshold, heard, aligner.phones, times_s)
+        coverage, enrolment = self._bundle.calibration.coverage, voiceprint.voice.quality.mean
+        problem = coverage.problem(enrolment, heard.quality) if coverage else None
+        return decide(judged, self.threshold, heard, fusion, times_s, problem)
 
     def _samples(self, recording: Recording) -> np.ndarray:
         if isinstance(recording, str | os.PathLike):

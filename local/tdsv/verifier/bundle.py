@@ -31,7 +31,7 @@ class Bundle:
         manifest = _read_manifest(directory)
         if manifest["format"] == 1:
             fusion = format1.fusion(directory, manifest, kalpy_binding)
-            stored = format1.calibration(manifest["calibration"])
+            stored = format1.calibration(manifest["calibration"], len(fusion.streams))
         else:
             fusion, stored = load_fusion(directory, kalpy_binding), manifest["calibration"]
         rate, models = manifest["false_accept_percent"], manifest["models"]

@@ -8,13 +8,14 @@ import numpy as np
 
 from tdsv.kaldi.topology import STATES_PER_PHONE
 from tdsv.scoring.calibration import FLOOR
-from tdsv.scoring.fusion import Judgement
+from tdsv.scoring.fusion import Fusion, Judgement
 from tdsv.scoring.paths import Phones
 from tdsv.scoring.slips import Kind
 from tdsv.scoring.stream import Heard
+from tdsv.scoring.terms import named_terms
 from tdsv.scoring.words import LikeliestSlip
 
-Reason = Literal["match", "voice", "words", "too little speech"]
+Reason = Literal["match", "voice", "words", "too little speech", "audio"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,14 @@ class Segment:
     end_s: float
     contribution: float  # its part of the speaker score
     fit: float  # the mean log posterior of its states: near 0 when it is clearly said
+
+
+@dataclass(frozen=True)
+class Term:
+    """A stream's part of the speaker score, or what the channels and lengths make of it."""
+
+    label: str
+    contribution: float
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,8 @@ class Decision:
     words: tuple[Segment, ...] = field(default=(), repr=False)
     phones: tuple[Segment, ...] = field(default=(), repr=False)
     slip: Slip | None = None  # when the reason is "words"
+    problem: str | None = None  # when the reason is "audio"
+    terms: tuple[Term, ...] = field(default=(), repr=False)
 
     def __bool__(self) -> bool:
         return self.accepted
@@ -89,14 +100,19 @@ def decide(
     judged: Judgement,
     threshold: float,
     heard: Heard,
-    phone_set: Sequence[str],
+    fusion: Fusion,
     frame_times_s: np.ndarray,
+    problem: str | None,
 ) -> Decision:
+    """`problem` is what is most unusual about the audio, whether that matters or not."""
     score, speaker_score = round(judged.score.item(), 6), round(judged.speaker_score.item(), 6)
-    (words,) = judged.words
+    (words,), voice, phone_set = judged.words, judged.voice, fusion.aligner.phones
+    undiscounted = speaker_score - voice.unfamiliar.item()
     reason: Reason = "match" if score >= threshold else "voice"
     if not judged.has_speech:
         reason = "too little speech"
+    elif score < threshold and (voice.is_in_doubt or speaker_score < threshold <= undiscounted):
+        reason = "audio"
     elif score < threshold and (words.is_other_text or speaker_score >= threshold):
         reason = "words"
 
@@ -107,11 +123,12 @@ def decide(
 
     def segment(label: str, first: int, last: int) -> Segment:
         times = (round(float(frame_times_s[frame]), 3) for frame in (starts[first], ends[last - 1]))
-        contribution, fit = judged.phone_terms[0, first:last], judged.fit.phones[first:last]
+        contribution, fit = voice.phone_terms[0, first:last], judged.fit.phones[first:last]
         return Segment(
             label, next(times), next(times), float(contribution.sum()), float(fit.mean())
         )
 
+    terms = named_terms(voice, fusion.streams)
     edges = np.append(0, alignment.word_lengths.cumsum())
     return Decision(
         accepted=reason == "match",
@@ -126,4 +143,6 @@ def decide(
             segment(phone_set[p], i, i + 1) for i, p in enumerate(alignment.speech_phones)
         ),
         slip=_slip(words.slip, phone_set, frame_times_s) if reason == "words" else None,
+        problem=problem if reason == "audio" else None,
+        terms=tuple(Term(label, values.item()) for label, values in terms.items()),
     )

@@ -80,6 +80,10 @@ def _draw(
         f"(voice {decision.speaker_score:.2f}, words {decision.text_score:.2f})",
         loc="left",
     )
+    terms = ",  ".join(f"{term.label} {term.contribution:+z.2f}" for term in decision.terms)
+    voice.set_title(terms and f"The voice score is the sum of:  {terms}", loc="left", size=9)
+    if decision.problem:
+        figure.supxlabel(f"Problem: {decision.problem}", color=AGAINST)
     if slip := decision.slip:
         for axes in sound, labels, voice, fit:
             axes.axvspan(slip.start_s, slip.end_s, color=AGAINST, alpha=0.2, lw=0, zorder=3)

@@ -10,6 +10,7 @@ from tdsv.config.systems import MixtureSystem
 from tdsv.data.lexicon import CMU_PHONES, Lexicon
 from tdsv.kaldi.binding import Binding
 from tdsv.scoring.fusion import Aligner, Fusion, Voice
+from tdsv.scoring.quality import Quality
 from tdsv.speaker.adaptation import Adapted
 from tdsv.speaker.storage import read_base
 from tdsv.streams.mixtures import MixtureStream
@@ -35,10 +36,10 @@ def fusion(directory: Path, manifest: Mapping[str, Any], binding: Binding) -> Fu
     return Fusion(aligner, streams, lexicon, manifest["sample_rate"], binding)
 
 
-def calibration(stored: Mapping[str, Any]) -> dict[str, Any]:
+def calibration(stored: Mapping[str, Any], streams: int) -> dict[str, Any]:
     """Its calibration of the words was for measures that are no longer taken."""
     kept = {key: stored[key] for key in ("speaker", "lowest_fit", "rates", "thresholds")}
-    return kept | {"tolerance": {}}
+    return kept | {"weights": [1 / streams] * streams, "coverage": None, "tolerance": {}}
 
 
 def voice(arrays: Mapping[str, np.ndarray], streams: int) -> Voice:
@@ -48,4 +49,4 @@ def voice(arrays: Mapping[str, np.ndarray], streams: int) -> Voice:
         means = arrays[f"model{k}.means"]
         statistics = arrays[f"statistics{k}"][..., : 1 + means.shape[-1]]
         records.append(Adapted(statistics, arrays[f"model{k}.weights"], means))
-    return Voice(tuple(records), ())
+    return Voice(tuple(records), (), Quality())

@@ -105,7 +105,7 @@ class Store:
                 if header["format"] == 1:
                     voice = format1.voice(arrays, len(streams))
                 else:
-                    voice = Voice(unpack(arrays["records"], streams), tuple(header["vocabulary"]))
+                    voice = unpack(arrays["records"], streams, header["vocabulary"])
                 speech_s, sketches = header["speech_s"], arrays["sketches"]
                 return Voiceprint(header["name"], bundle.models, speech_s, voice, sketches)
         except FileNotFoundError:
@@ -135,7 +135,7 @@ class Store:
                 file,
                 allow_pickle=False,
                 header=json.dumps(header),
-                records=pack(voiceprint.voice.records),
+                records=pack(voiceprint.voice),
                 sketches=voiceprint.sketches,
             )
             file.flush()

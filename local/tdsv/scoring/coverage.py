@@ -1,0 +1,136 @@
+"""How the two sides' channels move an impostor's score, and which channels calibration covered.
+
+Scores rise when enrolment and attempt are unusual in the same way, since that passes for a shared
+voice. They fall when the two differ. Scores here are in deviations of impostors' fused scores.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tdsv.scoring.quality import PROBLEMS
+
+MIN_DEVIATION_DB = 0.7
+RECORDED_SHRINKAGE, COVERED_SHRINKAGE = 0.3, 0.1
+USUAL_DEVIATIONS = 1.0  # within so many, a measure tells of the voice and the words, not a channel
+MAX_DIFFERENCE = 6.0
+# The bar is this quantile of impostors' scores. Trials on one channel count more, being fewer.
+BAR_QUANTILE, SHARED_WEIGHT, BAR_SMOOTHING = 0.97, 3.0, 0.05
+# Audio is familiar within this quantile of the calibration's distances. Beyond it the score is
+# discounted, and from a multiple of it nothing is accepted.
+FAMILIAR_QUANTILE, DISCOUNT_PER_DISTANCE, LIMIT_MULTIPLE = 0.97, 0.3, 1.6
+
+
+class Sides(NamedTuple):
+    """Of some trials. See `scoring.quality`."""
+
+    enrolment_s: np.ndarray  # (trials,) of speech
+    attempt_s: np.ndarray  # (trials,)
+    enrolment: np.ndarray  # (trials, measures)
+    attempt: np.ndarray  # (trials, measures)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The mean and covariance of some recordings' measures."""
+
+    mean: list[float]
+    deviation: list[float]
+    whitening: list[list[float]]
+
+    @classmethod
+    def of(cls, measures: np.ndarray, shrinkage: float) -> Self:
+        mean, deviation = measures.mean(0), np.maximum(measures.std(0), MIN_DEVIATION_DB)
+        standard = (measures - mean) / deviation
+        covariance = standard.T @ standard / len(standard)
+        np.fill_diagonal(covariance, 1 + shrinkage)
+        variances, directions = np.linalg.eigh(covariance)
+        # This root keeps each whitened measure close to the one that it came from.
+        whitening = directions / np.sqrt(variances) @ directions.T
+        return cls(mean.tolist(), deviation.tolist(), whitening.tolist())
+
+    def whitened(self, measures: np.ndarray) -> np.ndarray:
+        return (measures - self.mean) / self.deviation @ self.whitening
+
+    def distance(self, measures: np.ndarray) -> np.ndarray:
+        """Mahalanobis's."""
+        return np.linalg.norm(self.whitened(measures), axis=-1)
+
+    def problem(self, measures: np.ndarray) -> str:
+        standard = (measures - self.mean) / self.deviation
+        worst = int(np.abs(standard).argmax())
+        return PROBLEMS[worst][int(standard[worst] > 0)]
+
+
+def _design(recorded: Spread, sides: Sides, trust: np.ndarray | float = 1.0) -> np.ndarray:
+    """For each trial: 1, two terms for the lengths, what the sides share, and how they differ."""
+    enrolment, attempt = (
+        np.maximum(np.c_[-z, z] - USUAL_DEVIATIONS, 0)
+        for z in map(recorded.whitened, (sides.enrolment, sides.attempt))
+    )
+    shared = np.linalg.norm(np.minimum(enrolment, attempt), axis=1)
+    difference = np.minimum(np.linalg.norm(enrolment - attempt, axis=1), MAX_DIFFERENCE)
+    lengths = (sides.enrolment_s + 1) ** -0.5, (sides.attempt_s + 0.5) ** -0.5
+    return np.column_stack([np.ones_like(shared), *lengths, shared, -trust * difference])
+
+
+class Assessment(NamedTuple):
+    bar: np.ndarray  # (trials,) what only the best few impostors would score
+    discount: np.ndarray  # (trials,) for audio that calibration did not cover
+    is_outside: np.ndarray  # (trials,) so far that the score means nothing
+    is_in_doubt: np.ndarray  # (trials,) one side at least is that far
+
+
+@dataclass(frozen=True)
+class Coverage:
+    recorded: Spread  # of enrolments that went through no simulated channel
+    enrolments: Spread
+    attempts: Spread
+    familiar: float
+    weights: list[float]  # of `_design`
+
+    def assess(self, sides: Sides) -> Assessment:
+        distances = self.enrolments.distance(sides.enrolment), self.attempts.distance(sides.attempt)
+        nearer, farther = np.sort(distances, axis=0)
+        limit = LIMIT_MULTIPLE * self.familiar
+        # A difference of a kind that was never seen may not have lowered the score, so it must
+        # not lower the bar. Only what both sides have can raise the score.
+        trust = np.interp(farther, (self.familiar, limit), (1, 0))
+        discount = DISCOUNT_PER_DISTANCE * np.maximum(nearer - self.familiar, 0)
+        bar = _design(self.recorded, sides, trust) @ self.weights
+        return Assessment(bar, discount, nearer > limit, farther > limit)
+
+    def problem(self, enrolment: np.ndarray, attempt: np.ndarray) -> str:
+        """What is most unusual about the more unusual side, or about both."""
+        distances = self.enrolments.distance(enrolment), self.attempts.distance(attempt)
+        if min(distances) > self.familiar:
+            return f"the enrolment and the attempt have {self.enrolments.problem(enrolment)}"
+        if distances[0] > distances[1]:
+            return f"the enrolment has {self.enrolments.problem(enrolment)}"
+        return f"the attempt has {self.attempts.problem(attempt)}"
+
+
+def fit_coverage(
+    scores: np.ndarray, sides: Sides, shares_channel: np.ndarray, as_recorded: np.ndarray
+) -> Coverage:
+    """By quantile regression on impostors' trials. `as_recorded` is of their enrolments."""
+    from scipy.optimize import minimize  # slow to import, and the verifier fits nothing
+    from scipy.special import expit
+
+    recorded = Spread.of(sides.enrolment[as_recorded], RECORDED_SHRINKAGE)
+    rows, share = _design(recorded, sides), np.where(shares_channel, SHARED_WEIGHT, 1)
+    share /= share.mean()
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        above = (scores - rows @ weights) / BAR_SMOOTHING
+        pinball = BAR_SMOOTHING * share @ (BAR_QUANTILE * above + np.logaddexp(0, -above))
+        return pinball, -rows.T @ (share * (BAR_QUANTILE - expit(-above)))
+
+    bounds = [(None, None)] * 3 + [(0, None)] * 2
+    weights = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-12).x
+    enrolments, attempts = (Spread.of(m, COVERED_SHRINKAGE) for m in sides[2:])
+    nearer = np.minimum(enrolments.distance(sides.enrolment), attempts.distance(sides.attempt))
+    # Few speakers lie closer to their own mean than strangers will.
+    familiar = max(np.quantile(nearer[shares_channel], FAMILIAR_QUANTILE), len(PROBLEMS) ** 0.5)
+    return Coverage(recorded, enrolments, attempts, float(familiar), weights.tolist())

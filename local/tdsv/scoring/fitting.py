@@ -1,0 +1,54 @@
+"""From trials among strangers to a calibration: weights, ratios and thresholds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tdsv.errors import InputError
+from tdsv.scoring.calibration import Calibration, combine, fit_logistic, fit_ratio, fit_tail
+from tdsv.scoring.cohort_trials import Trials
+from tdsv.scoring.coverage import Sides, fit_coverage
+from tdsv.scoring.words import fit_tolerance
+
+# Audio is no speech when it fits worse than the strangers' by this many of their deviations.
+FIT_DEVIATIONS = 8
+# A threshold aims at this share of its rate, since it rests on a few hundred pairs of people.
+HEADROOM = 0.7
+
+
+def fit_calibration(parts: Sequence[Trials]) -> Calibration:
+    has_impostors = any((p.as_recorded & p.shares_channel & ~p.is_target).any() for p in parts)
+    if not has_impostors or not any(len(part.word_checks) for part in parts):
+        raise InputError(
+            "The cohort gives too few trials to calibrate on: give its speakers more utterances, "
+            "with their correct transcripts."
+        )
+    trials = Trials.joined(parts)
+    is_target, impostor, shared = trials.is_target, ~trials.is_target, trials.shares_channel
+    deviations = trials.scores.std(0) + 1e-6
+    rows = np.c_[(trials.scores - trials.scores.mean(0)) / deviations, np.ones(len(is_target))]
+    weights = fit_logistic(rows, is_target, offsets=1)[:-1] / deviations
+    weights /= (trials.scores[impostor] @ weights).std() + 1e-9
+    fused = trials.scores @ weights
+
+    sides = Sides(
+        trials.enrolment_s, trials.attempt_s, trials.enrolment_quality, trials.attempt_quality
+    )
+    of_impostors = Sides(*(column[impostor] for column in sides))
+    coverage = fit_coverage(
+        fused[impostor], of_impostors, shared[impostor], trials.as_recorded[impostor]
+    )
+    assessed = coverage.assess(sides)
+    margins = (fused - assessed.bar - assessed.discount)[:, None]
+    speaker = fit_ratio(margins[shared], trials.attempt_s[shared], is_target[shared])
+
+    # Impostors are taken to say the right words on the enrolment's channel. The cohort and the
+    # training speakers may differ in how alike they sound, and the harder of the two counts.
+    scores = combine(speaker(margins, trials.attempt_s), np.inf)
+    crowds = [scores[impostor & shared & (trials.in_cohort == each)] for each in (True, False)]
+    rates, thresholds = fit_tail([crowd for crowd in crowds if len(crowd)], HEADROOM)
+    lowest_fit = float(trials.fits.mean() - FIT_DEVIATIONS * trials.fits.std())
+    tolerance = fit_tolerance(trials.word_checks)
+    return Calibration(
+        weights.tolist(), coverage, speaker, tolerance, lowest_fit, rates, thresholds
+    )

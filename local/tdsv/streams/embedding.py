@@ -1,0 +1,99 @@
+"""A pretrained network's embedding, made less sensitive to channels and compared by cosine."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from tdsv.config.embedding import Embedding
+from tdsv.files import atomic
+from tdsv.scoring.stream import Heard, Question, Stream
+from tdsv.streams.network import Network, network_input, unit_length
+
+# Added to each variance within speakers, as a share of their mean: there are few speakers.
+SHRINKAGE = 1.0
+
+
+class Embedded(NamedTuple):
+    total: np.ndarray  # (dimensions,) the sum of the recordings' embeddings, each times its length
+
+
+class Backend(NamedTuple):
+    """Within-class covariance normalization, and a cohort."""
+
+    mean: np.ndarray  # (dimensions,)
+    whitening: np.ndarray  # (dimensions, dimensions)
+    cohort: np.ndarray  # (embeddings, dimensions), projected
+    speakers: np.ndarray  # (embeddings,)
+
+    def project(self, vectors: np.ndarray) -> np.ndarray:
+        return unit_length((unit_length(vectors) - self.mean) @ self.whitening)
+
+    def write(self, path: Path) -> None:
+        with atomic(path) as file:
+            np.savez(file, allow_pickle=False, **self._asdict())
+
+
+def fit_backend(vectors: np.ndarray, speakers: np.ndarray) -> Backend:
+    """It shrinks the directions in which one speaker's embeddings differ, channels among them."""
+    within = vectors.copy()
+    for speaker in np.unique(speakers):
+        within[speakers == speaker] -= vectors[speakers == speaker].mean(0)
+    variances, directions = np.linalg.eigh(within.T @ within / len(within))
+    whitening = directions / np.sqrt(variances + SHRINKAGE * variances.mean() + 1e-12)
+    backend = Backend(vectors.mean(0), whitening, vectors, speakers)
+    return backend._replace(cohort=backend.project(vectors))
+
+
+class EmbeddingStream(Stream[Embedded]):
+    Settings, Record = Embedding, Embedded
+    settings: Embedding
+
+    def __init__(self, network: Network, backend: Backend) -> None:
+        self.settings, self._network, self._backend = network.settings, network, backend
+
+    def enroll(self, utterances: Sequence[Heard], earlier: Embedded | None) -> Embedded:
+        lengths = np.array([len(heard.excerpt.samples) for heard in utterances], np.float32)
+        return Embedded(lengths @ self._embed(utterances) + (earlier.total if earlier else 0))
+
+    def score(
+        self, questions: Sequence[Question], records: Mapping[str, Embedded]
+    ) -> list[np.ndarray]:
+        """The cosine, less the mean of each side's cosines with its nearest in the cohort."""
+        backend, row = self._backend, {name: i for i, name in enumerate(records)}
+        voices = backend.project(np.array([record.total for record in records.values()]))
+        attempts = backend.project(self._embed([question.heard for question in questions]))
+        crowding = {each: self._crowding(voices, each) for each in {q.excluded for q in questions}}
+        scores = []
+        for question, attempt in zip(questions, attempts, strict=True):
+            claimed, excluded = [row[name] for name in question.claims], question.excluded
+            usual = (crowding[excluded][claimed] + self._crowding(attempt[None], excluded)) / 2
+            scores.append(voices[claimed] @ attempt - usual)
+        return scores
+
+    def save(self, folder: Path) -> None:
+        with atomic(folder / "network.onnx") as file:
+            file.write(self._network.content)
+        self._backend.write(folder / "backend.npz")
+
+    @classmethod
+    def load(cls, settings: Embedding, folder: Path) -> Self:
+        with np.load(folder / "backend.npz") as arrays:
+            backend = Backend(**arrays)
+        return cls(Network(settings, (folder / "network.onnx").read_bytes()), backend)
+
+    def _embed(self, utterances: Sequence[Heard]) -> np.ndarray:
+        """Those that are new go through the network together, which is much quicker."""
+        key = self.settings
+        if new := {h.sound: h.excerpt for h in utterances if key not in h.sound.known}:
+            vectors = self._network.embed([network_input(key, *pair) for pair in new.items()])
+            for sound, vector in zip(new, vectors, strict=True):
+                sound.known[key] = vector
+        return np.array([heard.sound.known[key] for heard in utterances])
+
+    def _crowding(self, vectors: np.ndarray, excluded: frozenset[str]) -> np.ndarray:
+        cohort = self._backend.cohort
+        if excluded:
+            cohort = cohort[~np.isin(self._backend.speakers, list(excluded))]
+        return np.sort(vectors @ cohort.T)[:, -self.settings.nearest :].mean(1)
