@@ -50,7 +50,7 @@ tied-pooled-a: {extends: tied, normalization: {kind: pooled-a, gaussians: 256}}
 tied-pooled-b: {extends: tied, normalization: {kind: pooled-b, gaussians: 64}}
 
 # The default: three streams on one alignment, with a check of the words, calibrated.
-default: {fusion: [voice-mean, voice-embedding, voice-pitch], hold_out: false}
+default: {fusion: [voice-mean, voice-embedding, voice-pitch]}
 # It aligns, and judges the words. The usual beam often loses the best path in accented speech.
 default-aligner:
   features: {kind: mfcc, cepstra: 13, deltas: 2, normalize: loud-mean, band_floor_db: 30,

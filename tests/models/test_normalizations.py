@@ -22,7 +22,7 @@ from tdsv.scoring.calibration import (
     fit_ratio,
     fit_tail,
 )
-from tdsv.scoring.normalizations import normalization, normalize
+from tdsv.scoring.normalizations import NORMALIZATIONS, normalization, normalize
 from tdsv.scoring.registry import Registry
 from tdsv.scoring.scorer import Attempt, Batch, Scorer
 from tdsv.scoring.tnorm import nearest_weights
@@ -63,7 +63,9 @@ def score(base, speakers, method, silence="removed", alignment="shared", **parts
     settings = system(alignment=alignment, silence=silence, beam=40)
     scorer = Scorer(base, np.full(len(base.weights), 0.6), settings, **parts)
     attempt = Attempt(FEATURES, ALIGNMENT if len(base.weights) > 1 else None, list(speakers))
-    return normalize(Batch(scorer, [attempt], speakers), Normalization(**method))[0].sum(1)
+    return normalize(Batch(scorer, [attempt], speakers), NORMALIZATIONS.parse(method, "test"))[
+        0
+    ].sum(1)
 
 
 @pytest.mark.parametrize(("silence", "frames"), [("kept", range(len(STATES))), ("removed", SPEECH)])

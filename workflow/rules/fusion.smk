@@ -67,6 +67,7 @@ rule calibration_trials:
         call=lambda w: call(
             "calibration_trials",
             folds=[fold.speakers for fold in experiment().folds(spec(w))],
+            with_training_speakers=experiment().has_many_training_speakers,
             augmentation=CONFIG.augmentation,
             shard=w.shard,
         ),

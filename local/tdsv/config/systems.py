@@ -113,8 +113,8 @@ class FusedSystem(Spec):
     )
     hold_out: bool = Field(
         default=True,
-        description="Calibrate with models trained without the tested cohort speakers. False "
-        "trains a third as much, but makes the scores overconfident.",
+        description="With under 60 training speakers, calibrate with models trained without the "
+        "tested cohort speakers. False trains a third as much, but makes the scores overconfident.",
     )
     false_accept_percent: float  # the experiment's
 

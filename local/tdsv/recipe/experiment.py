@@ -23,6 +23,9 @@ from tdsv.recipe.loading import studies
 from tdsv.recipe.prepare import prepare
 from tdsv.recipe.requirements import unmet_requirements
 
+# Models of so many speakers know each hardly better than a stranger, so all can calibrate them.
+MANY_SPEAKERS = 60
+
 
 class Fold(NamedTuple):
     speakers: list[str]  # of the cohort, to calibrate on
@@ -143,13 +146,17 @@ class Experiment:
         count = self.config.shards or step * max(1, math.ceil(self.hours(set_name) / step))
         return [f"{number}of{count}" for number in range(1, count + 1)]
 
+    @property
+    def has_many_training_speakers(self) -> bool:
+        return self.sets.get("train", {}).get("speakers", 0) >= MANY_SPEAKERS
+
     def folds(self, system: FusedSystem) -> list[Fold]:
         """Models know their training speakers better than they will know a stranger.
 
-        So each half of the cohort is scored by models that were trained without it.
+        So unless there are many, each half of the cohort is scored by models trained without it.
         """
         speakers, in_training = self._cohort
-        heard = in_training if system.hold_out else {}
+        heard = in_training if system.hold_out and not self.has_many_training_speakers else {}
         halves = [speakers[::2], speakers[1::2]] if heard else [speakers]
         return [Fold(half, sorted(s for s in heard if heard[s] in half)) for half in halves]
 

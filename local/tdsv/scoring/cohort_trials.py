@@ -19,8 +19,6 @@ from tdsv.scoring.stream import Heard, Question
 from tdsv.scoring.words import Tolerance
 from tdsv.speaker.mixtures import pieces
 
-GROUP_SPEAKERS = 6
-CHANNELS_PER_GROUP = 3
 UTTERANCES = 16  # no more of a speaker's are used
 # Each speaker's share of the work on each channel: at most so many utterances, or so much audio.
 ENROLMENT_UTTERANCES, ENROLMENT_S = 6, 18
@@ -51,22 +49,32 @@ class Trials(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def groups_of(speakers: Sequence[str]) -> list[Sequence[str]]:
-    return [speakers[some] for some in pieces(len(speakers), GROUP_SPEAKERS)]
+class Layout(NamedTuple):
+    speakers_per_group: int
+    channels_per_group: int
+
+    def groups(self, speakers: Sequence[str]) -> list[Sequence[str]]:
+        return [speakers[some] for some in pieces(len(speakers), self.speakers_per_group)]
+
+    def channels(self, group: Sequence[str], kinds: Sequence[ChannelKind]) -> list[Channel]:
+        names = (f"{' '.join(group)} {number}" for number in range(self.channels_per_group))
+        return [random_channel(kinds, name) for name in names if kinds]
+
+
+# Few speakers need larger groups to give enough pairs, and each group more channels.
+AMONG_MANY, AMONG_FEW = Layout(6, 3), Layout(10, 6)
 
 
 def group_trials(
     fusion: Fusion,
     group: Mapping[str, Sequence[Said]],
-    augmentation: Sequence[ChannelKind],
+    channels: Sequence[Channel],
     in_cohort: bool,
 ) -> Iterator[Trials]:
     """Each attempt against each enrolment. No stream has the group in its cohort meanwhile."""
-    names = (f"{' '.join(group)} {number}" for number in range(CHANNELS_PER_GROUP))
-    channels = [Channel((), 0), *(random_channel(augmentation, n) for n in names if augmentation)]
     voices: dict[str, Voice] = {}
     enrolled, attempts = list[tuple[str, int]](), list[tuple[str, int, Heard]]()
-    for number, channel in enumerate(channels):
+    for number, channel in enumerate([Channel((), 0), *channels]):
         for speaker, said in group.items():
             chosen = _split(said, number, fusion.sample_rate)
             enrolment, tests = (_hear(fusion, some, channel) for some in chosen)

@@ -7,7 +7,7 @@ from tdsv.config.channels import ChannelKind
 from tdsv.data.audio import load
 from tdsv.files import atomic
 from tdsv.kaldi.bindings import open_binding
-from tdsv.scoring.cohort_trials import UTTERANCES, Said, Trials, group_trials, groups_of
+from tdsv.scoring.cohort_trials import AMONG_FEW, AMONG_MANY, UTTERANCES, Said, Trials, group_trials
 from tdsv.stages.shards import progress, share
 from tdsv.stages.strangers import read_strangers
 from tdsv.streams.folders import load_fusion
@@ -23,18 +23,20 @@ def calibration_trials(
     pykaldi: list[Path],
     trials: Path,
     folds: list[list[str]],
+    with_training_speakers: bool,
     augmentation: tuple[ChannelKind, ...],
     shard: str,
 ) -> None:
     """Each fold of the cohort is tried with the one of `fusions` that was trained without it."""
     cohort, training = read_strangers(audio, cases, training_audio, training_cases)
     systems = [load_fusion(folder, open_binding(pykaldi)) for folder in fusions]
-    groups = []
+    layout, groups = AMONG_MANY if with_training_speakers else AMONG_FEW, []
     for system, speakers in zip(systems, folds, strict=True):
         mixed = Random(0).sample(speakers, len(speakers))  # ids often sort by gender
-        groups += [(system, cohort, group) for group in groups_of(mixed)]
-    # Neighbours by id are from one corpus. Across corpora, impostors would have it too hard.
-    groups += [(systems[0], training, group) for group in groups_of(list(training))]
+        groups += [(system, cohort, group) for group in layout.groups(mixed)]
+    if with_training_speakers:
+        # Neighbours by id are from one corpus. Across corpora, impostors would have it too hard.
+        groups += [(systems[0], training, group) for group in layout.groups(list(training))]
 
     found = list[Trials]()
     for system, spoken, group in progress(share(groups, shard), "groups of speakers"):
@@ -45,6 +47,6 @@ def calibration_trials(
             ]
             for speaker in group
         }
-        found += group_trials(system, said, augmentation, in_cohort=spoken is cohort)
+        found += group_trials(system, said, layout.channels(group, augmentation), spoken is cohort)
     with atomic(trials) as file:
         np.savez(file, allow_pickle=False, **(Trials.joined(found)._asdict() if found else {}))

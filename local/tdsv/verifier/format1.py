@@ -10,6 +10,7 @@ from tdsv.config.systems import MixtureSystem
 from tdsv.data.lexicon import CMU_PHONES, Lexicon
 from tdsv.kaldi.binding import Binding
 from tdsv.scoring.fusion import Aligner, Fusion, Voice
+from tdsv.scoring.normalizations import NORMALIZATIONS
 from tdsv.scoring.quality import Quality
 from tdsv.speaker.adaptation import Adapted
 from tdsv.speaker.storage import read_base
@@ -19,7 +20,7 @@ from tdsv.streams.mixtures import MixtureStream
 def fusion(directory: Path, manifest: Mapping[str, Any], binding: Binding) -> Fusion:
     streams = [
         MixtureStream(
-            MixtureSystem.parse(stream["settings"], str(directory)),
+            _settings(stream["settings"], str(directory)),
             directory / stream["base"],
             [directory / name for name in stream["cohort"]],
         )
@@ -34,6 +35,12 @@ def fusion(directory: Path, manifest: Mapping[str, Any], binding: Binding) -> Fu
     )
     lexicon = Lexicon.open(directory / "lexicon.txt", CMU_PHONES)
     return Fusion(aligner, streams, lexicon, manifest["sample_rate"], binding)
+
+
+def _settings(stored: Mapping[str, Any], where: str) -> MixtureSystem:
+    """With the defaults of the settings that came later."""
+    normalization = NORMALIZATIONS.parse(stored["normalization"], where)
+    return MixtureSystem.parse({**stored, "normalization": normalization}, where)
 
 
 def calibration(stored: Mapping[str, Any], streams: int) -> dict[str, Any]:
