@@ -108,12 +108,13 @@ def decide(
     score, speaker_score = round(judged.score.item(), 6), round(judged.speaker_score.item(), 6)
     (words,), voice, phone_set = judged.words, judged.voice, fusion.aligner.phones
     undiscounted = speaker_score - voice.unfamiliar.item()
+    words_fail = words.is_other_text or score < min(speaker_score, 0)
     reason: Reason = "match" if score >= threshold else "voice"
     if not judged.has_speech:
         reason = "too little speech"
     elif score < threshold and (voice.is_in_doubt or speaker_score < threshold <= undiscounted):
         reason = "audio"
-    elif score < threshold and (words.is_other_text or speaker_score >= threshold):
+    elif score < threshold and (words_fail or speaker_score >= threshold):
         reason = "words"
 
     alignment = heard.alignment
