@@ -94,6 +94,12 @@ class Hmm(AnyBase):
         gt=0,
         description="Kaldi's beam when these HMMs align, in training too; null is 12.",
     )
+    pause_noise: float = Field(
+        default=0,
+        ge=0,
+        lt=1,
+        description="The weight in each silence state of one more Gaussian, as broad as all sound.",
+    )
 
 
 class Gmm(AnyBase):

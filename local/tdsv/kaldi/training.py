@@ -146,6 +146,21 @@ def train_on_alignment(
     )
 
 
+def with_pause_noise(parameters: Parameters, weight: float) -> Parameters:
+    """Let silence hold any sound, at a price. Or else a lip smack is taken for the first word."""
+    weights, means, variances, self_loops = parameters
+    shares = weights[..., None] / len(weights)
+    mean = (shares * means).sum((0, 1))
+    variance = (shares * (variances + (means - mean) ** 2)).sum((0, 1))
+    added = np.where(np.arange(len(weights)) < STATES_PER_PHONE, weight, 0)[:, None]
+    return Parameters(
+        np.hstack([weights * (1 - added), added]),
+        np.insert(means, weights.shape[1], mean, axis=1),
+        np.insert(variances, weights.shape[1], variance, axis=1),
+        self_loops,
+    )
+
+
 def train_gmm(
     binding: Binding, frames: np.ndarray, gaussians: int, threads: int, seed: int
 ) -> bytes:

@@ -9,7 +9,7 @@ from tdsv.kaldi import training
 from tdsv.kaldi.archives import Alignments, Archive
 from tdsv.kaldi.bindings import open_binding
 from tdsv.kaldi.kalpy_binding import Model
-from tdsv.kaldi.topology import tree_text
+from tdsv.kaldi.topology import model_text, tree_text
 from tdsv.speaker.storage import write_base
 from tdsv.stages.training_speech import aligned_frames, usable_cases
 
@@ -45,6 +45,9 @@ def train_base(
         trained = training.train_hmm(
             binding, said, len(names), size, threads, base.align_beam, base.seed
         )
+    if isinstance(base, Hmm) and base.pause_noise:
+        widened = training.with_pause_noise(Model(trained).parameters(), base.pause_noise)
+        trained = Model(model_text(widened)).to_bytes()
     parameters = Model(trained).parameters()
     with atomic(model) as file:
         file.write(trained)
