@@ -23,6 +23,9 @@ def test_arabic_as_people_type_it(typed):
     assert [lexicon.phones[p] for p in four.pronunciations[0]] == ["a", "r", "b", "a", "3", "a"]
     assert one.pronunciations == lexicon.word("واحد").pronunciations
     assert lexicon.words("4 1") == ["أربعة", "واحد"]
+    (digits,) = lexicon.numbers
+    assert four.spelling in digits
+    assert len({lexicon.word(word).pronunciations for word in digits}) == 10
     with pytest.raises(InputError, match="not in the lexicon: FOUR"):
         lexicon.pronounce("four")
 

@@ -5,9 +5,11 @@ import string
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 
 from tdsv.data.inputs import Inputs
+from tdsv.data.numerals import NUMBER_KINDS
 from tdsv.data.phones import read_phone_set
 from tdsv.data.text import EDGE_PUNCTUATION, Token, fold, tokens, words, written_words
 from tdsv.data.transcript import SILENCE, Transcript, Word
@@ -105,12 +107,17 @@ class Lexicon:
         if self._is_english:
             return tokens(text, is_entry)
         spellings = written_words(text, is_entry)
-        return (((self._digit_names.get(spelling, spelling),),) for spelling in spellings)
+        return (((self._digit_names.get(spelling, [spelling])[0],),) for spelling in spellings)
 
     @cached_property
-    def _digit_names(self) -> dict[str, str]:
-        """For a digit that is an entry, the word that is pronounced just so, if there is one."""
-        names: dict[str, str] = {}
+    def numbers(self) -> tuple[tuple[str, ...], ...]:
+        """The number words, by kind. Outside English, only the digits are known."""
+        return NUMBER_KINDS if self._is_english else (tuple(chain(*self._digit_names.values())),)
+
+    @cached_property
+    def _digit_names(self) -> dict[str, list[str]]:
+        """For a digit that is an entry, the words that are pronounced just so, or else itself."""
+        names: dict[str, list[str]] = {}
         for digit in map(self.word, string.digits):
             for usual in digit.pronunciations[:1]:
                 ending = f" {' '.join(self.phones[phone] for phone in usual)}\n".encode()
@@ -118,7 +125,8 @@ class Lexicon:
                     start = self._table.rfind(b"\n", 0, match.start()) + 1
                     other = self.word(self._table[start : match.start()].decode())
                     if other != digit and other.pronunciations == digit.pronunciations:
-                        names.setdefault(digit.spelling, other.spelling)
+                        names.setdefault(digit.spelling, []).append(other.spelling)
+                names.setdefault(digit.spelling, [digit.spelling])
         return names
 
     def _search(self, spelling: str) -> Word:
@@ -126,7 +134,10 @@ class Lexicon:
         plain = "".join(
             c for c in unicodedata.normalize("NFD", spelling) if not unicodedata.combining(c)
         )
-        return Word(spelling, tuple(self._bisect(spelling)) or tuple(self._bisect(plain)))
+        if found := tuple(self._bisect(spelling)):
+            return Word(spelling, found)
+        # With or without its vowel marks, it is one word to the check of the words.
+        return Word(spelling if self._is_english else plain, tuple(self._bisect(plain)))
 
     def _bisect(self, spelling: str) -> Iterator[tuple[int, ...]]:
         table, key = self._table, spelling.encode(errors="replace")

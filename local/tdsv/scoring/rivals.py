@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from tdsv.data.lexicon import Lexicon
-from tdsv.data.numerals import NUMBER_WORDS, ZEROS
+from tdsv.data.numerals import ZEROS
 from tdsv.data.transcript import Reading, Transcript, Word
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.topology import STATES_PER_PHONE
@@ -27,6 +28,11 @@ class Place:
     equivalents: frozenset[Word]
     optional: bool
     may_precede: frozenset[Word]
+
+
+class Rivals(NamedTuple):
+    words: Sequence[Word]
+    numbers: Sequence[Sequence[str]]  # the language's number words, by kind
 
 
 def _chosen_readings(transcript: Transcript, alignment: Alignment) -> list[Reading]:
@@ -78,18 +84,20 @@ def spellings(transcripts: Iterable[Transcript]) -> list[str]:
     return sorted({word.spelling for text in transcripts for token in text for word in token[0]})
 
 
-def rival_words(prompt: Sequence[Place], enrolled: Sequence[str], lexicon: Lexicon) -> list[Word]:
+def rival_words(prompt: Sequence[Place], enrolled: Sequence[str], lexicon: Lexicon) -> Rivals:
     """The number words if the prompt has one, and the enrolled words if it has no others.
 
     Adapted models favour the words that they have heard, so those would be unfair rivals to a word
     that they have not.
     """
     said = {place.word.spelling for place in prompt}
-    others = said.difference(NUMBER_WORDS)
-    rivals = set(NUMBER_WORDS) if others != said else set()
+    numbers = set[str]().union(*lexicon.numbers)
+    others = said - numbers
+    rivals = numbers if others != said else set()
     if others and others <= set(enrolled) and len(enrolled) <= MAX_CLOSED_VOCABULARY:
         rivals.update(enrolled)
-    return [word for word in map(lexicon.word, sorted(rivals)) if word.pronunciations]
+    words = [word for word in map(lexicon.word, sorted(rivals)) if word.pronunciations]
+    return Rivals(words, lexicon.numbers)
 
 
 def same_meaning(place: Place, rivals: Sequence[Word]) -> set[Word]:

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdsv.data.numerals import NUMBER_KINDS, NUMBER_WORDS
 from tdsv.data.transcript import Word
 from tdsv.kaldi.topology import STATES_PER_PHONE
 from tdsv.scoring.order import order_margin, rushed_share
 from tdsv.scoring.paths import Phones, free_path, phones_on
 from tdsv.scoring.points import points
-from tdsv.scoring.rivals import Place
+from tdsv.scoring.rivals import Place, Rivals
 from tdsv.scoring.slips import Detour, Kind, Search
 
 # Free speech pays for each phone, and for each frame when it stands for a word. A pause may hold
@@ -101,17 +100,17 @@ def check_words(
     aligner: np.ndarray,
     adapted: Sequence[np.ndarray],
     prompt: Sequence[Place],
-    rivals: Sequence[Word],
+    rivals: Rivals,
     tolerance: Tolerance,
 ) -> WordCheck:
     """The smallest margin of the prompt: over any one slip, and as a whole over free speech."""
     table = points(aligner, adapted)
-    hearing = _Hearing(table, prompt, rivals)
+    hearing = _Hearing(table, prompt, rivals.words)
     known, brevity = hearing.search.known, BREVITY_COST / len(prompt)
     among_rivals, in_open_text = [], []
     for detour in hearing.search.detours():
         if detour.heard is not None and all(known[_words_around(detour)]):
-            among_rivals.append((_cost(detour, prompt) - detour.gain, detour))
+            among_rivals.append((_cost(detour, prompt, rivals.numbers) - detour.gain, detour))
         elif not detour.heard or detour.kind == "swapped":
             in_open_text.append((tolerance.open_cost - brevity - detour.gain, detour))
     named = min(among_rivals, default=(np.inf, None), key=lambda pair: pair[0])
@@ -150,11 +149,11 @@ def _words_around(detour: Detour) -> slice:
     return slice(i, i + 2 if detour.kind == "swapped" else i + 1)
 
 
-def _cost(detour: Detour, prompt: Sequence[Place]) -> float:
+def _cost(detour: Detour, prompt: Sequence[Place], numbers: Sequence[Sequence[str]]) -> float:
     involved = {*(detour.heard or ()), *(p.word.spelling for p in prompt[_words_around(detour)])}
-    if not involved <= set(NUMBER_WORDS):
+    if not involved <= set[str]().union(*numbers):
         return SLIP_COSTS[detour.kind] + NOT_NUMBERS_COST
-    if detour.kind == "replaced" and not any(involved <= set(kind) for kind in NUMBER_KINDS):
+    if detour.kind == "replaced" and not any(involved <= set(kind) for kind in numbers):
         return SLIP_COSTS[detour.kind] + OTHER_KIND_COST
     return SLIP_COSTS[detour.kind]
 
