@@ -24,5 +24,9 @@ rule all:
         final_outputs,
 
 
+onstart:
+    drop_stale_backup()
+
+
 onsuccess:
     finish()

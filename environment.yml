@@ -31,10 +31,17 @@ dependencies:
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
       - praat-parselmouth==0.4.7  # GPL; only the demo corpus uses it
+      # The service
+      - fastapi==0.170.12
+      - fastapi-offline==1.7.7  # its API docs, without a CDN
+      - python-multipart==0.0.38
+      - uvicorn==0.59.0
       # Tests and checks
+      - httpx==0.28.1
       - hypothesis==6.179.0
       - import-linter==2.18
       - mypy==2.5.0
+      - playwright==1.66.1  # drives the system's Chromium
       - pytest==9.2.0
       - ruff==0.17.8
       - types-PyYAML==6.0.12.20261230

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # ./run.sh [snakemake options]     run the recipe; with no options, the demo
 # ./run.sh --help                  its targets and keys
+# ./run.sh serve [options]         build a verifier for real voices, once, and serve it
 # ./run.sh clean                   remove the shared files that no experiment uses
 # ./run.sh test [pytest options]   run the tests
 # ./run.sh bench [--corpora DIR]   run the benchmarks
@@ -36,7 +37,25 @@ if ! is_current; then
 fi
 export PATH=$prefix/bin:$PATH
 
+# --config and its KEY=VALUE pairs are for the build, and all else for `tdsv serve`.
+serve() {
+    local config=() options=() model=exp/verifier/verifier
+    while (($#)); do
+        case $1 in
+        -h | --help) exec tdsv serve --help ;;
+        --config) while [[ ${2:-} == [!-]*=* ]]; do config+=("$2") && shift; done ;;
+        *) options+=("$1") ;;
+        esac
+        shift
+    done
+    if [[ ! -f $model/bundle.json ]] || ((${#config[@]})); then
+        tdsv run verifier --configfile "$root/conf/verifier.yaml" --config "${config[@]}" name=verifier
+    fi
+    exec tdsv serve --model "$model" --store voices "${options[@]}"
+}
+
 case ${1:-} in
+serve) serve "${@:2}" ;;
 test) [[ -z ${TDSV_CORPORA:-} ]] || TDSV_CORPORA=$(cd "$TDSV_CORPORA" && pwd)
     cd "$root" && exec python -m pytest "${@:2}" ;;
 clean) exec tdsv "$@" ;;

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import against_kaldi, scale, thief, verifier
+from benchmarks import against_kaldi, scale, service, thief, verifier
 from benchmarks.timing import Row, recipe, run, validate
 from tdsv.files import write_text
 
@@ -18,13 +18,16 @@ AN4_SIZE |= {
     "impostor_utterances": 8,
     "train_speakers": 80,
 }
-USUAL = ["kaldi", "verifier", "demo", "metrics"]
+USUAL = ["kaldi", "verifier", "service", "demo", "metrics"]
 
 
 def main() -> None:
     groups: dict[str, Callable[[], Iterator[Row]]] = {
         "kaldi": lambda: against_kaldi.cases(prepared()),
         "verifier": lambda: verifier.cases(
+            Path("data", prepared("verifier")["name"]), Path("exp/source/verifier")
+        ),
+        "service": lambda: service.cases(
             Path("data", prepared("verifier")["name"]), Path("exp/source/verifier")
         ),
         "thief": lambda: thief.cases(
@@ -70,4 +73,5 @@ def main() -> None:
     shutil.rmtree(work)
 
 
-main()
+if __name__ == "__main__":  # spawned processes import it too
+    main()

@@ -6,10 +6,13 @@ The names below load when first used, since the recipe's jobs need none of them.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from tdsv import errors as errors
+
 if TYPE_CHECKING:
     from tdsv.errors import InputError as InputError
     from tdsv.evaluation.scorefile import evaluate_scores as evaluate_scores
     from tdsv.evaluation.several import compare_scores as compare_scores
+    from tdsv.verifier.adapt import adapt_bundle as adapt_bundle
     from tdsv.verifier.api import Verifier as Verifier
     from tdsv.verifier.decision import Decision as Decision
     from tdsv.verifier.prompts import enrollment_prompts as enrollment_prompts
@@ -22,6 +25,7 @@ _HOMES = {
     "Store": "verifier.store",
     "Verifier": "verifier.api",
     "compare_scores": "evaluation.several",
+    "adapt_bundle": "verifier.adapt",
     "enrollment_prompts": "verifier.prompts",
     "evaluate_scores": "evaluation.scorefile",
     "verification_prompt": "verifier.prompts",

@@ -7,67 +7,12 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import tdsv
-from tdsv.errors import InputError
-
-REJECTED, ERROR = 1, 2
-
-
-class Result(NamedTuple):
-    data: Any  # for --json
-    text: str
-    status: int = 0
-
-
-def _enroll(args: argparse.Namespace) -> Result:
-    verifier = tdsv.Verifier(args.model, args.store)
-    if args.command == "add":
-        known = verifier.add(args.name, args.say)
-    else:
-        known = verifier.enroll(args.name, args.say, overwrite=args.overwrite)
-    text = (
-        f"Enrolled {known.name}: {known.recordings} recordings, {known.speech_s:.1f} s of speech."
-    )
-    return Result(asdict(known), text)
-
-
-def _verify(args: argparse.Namespace) -> Result:
-    if len(args.say) > 1:
-        raise InputError("verify takes one --say TEXT FILE.")
-    verifier = tdsv.Verifier(args.model, args.store, args.false_accept_percent)
-    ((text, recording),) = args.say
-    decision = verifier.verify(args.name, text, recording, explain=args.explain)
-    line = (
-        f"{'accepted' if decision else f'rejected ({decision.reason})'}: "
-        f"score {decision.score:.2f}, threshold {decision.threshold:.2f} "
-        f"(voice {decision.speaker_score:.2f}, words {decision.text_score:.2f})"
-    )
-    if decision.slip:
-        line += f"\n{decision.slip}"
-    return Result(asdict(decision), line, 0 if decision else REJECTED)
-
-
-def _list(args: argparse.Namespace) -> Result:
-    speakers = tdsv.Store(args.store).speakers()
-    lines = (f"{s.name}\t{s.recordings} recordings\t{s.speech_s:.1f} s" for s in speakers)
-    return Result([asdict(speaker) for speaker in speakers], "\n".join(lines))
-
-
-def _delete(args: argparse.Namespace) -> Result:
-    tdsv.Store(args.store).delete(args.name)
-    return Result({"deleted": args.name}, f"Deleted {args.name}.")
-
-
-def _prompt(args: argparse.Namespace) -> Result:
-    if args.count is not None and args.count < 1:
-        raise InputError("--count must be at least 1.")
-    if args.enroll:
-        prompts = tdsv.enrollment_prompts(*filter(None, [args.count]))
-    else:
-        prompts = [tdsv.verification_prompt() for _ in range(args.count or 1)]
-    return Result({"prompts": prompts}, "\n".join(prompts))
+from tdsv import commands
+from tdsv.commands import ERROR, Result
+from tdsv.errors import InputError, as_json
 
 
 def _evaluate(args: argparse.Namespace) -> Result:
@@ -141,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Text-prompted speaker verification.",
         epilog="Exit status: 0 done or accepted, 1 rejected, 2 error.",
     )
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     shared: dict[str, dict[str, Any]] = {
         "--model": {"required": True, "metavar": "DIR", "help": "a bundle: exp/<name>/verifier"},
         "--store": {"required": True, "metavar": "DIR", "help": "the folder of voiceprints"},
@@ -150,29 +95,57 @@ def _parser() -> argparse.ArgumentParser:
             **{"required": True, "nargs": 2, "action": "append", "metavar": ("TEXT", "FILE")},
             "help": "words, and a recording of them",
         },
+        "--lexicon": {"metavar": "FILE", "help": 'more words, as lines "WORD P H O N E S"'},
+        "--keep-audio": {"action": "store_true", "help": "keep the recordings, for `tdsv upgrade`"},
+        "--explain": {
+            "metavar": "FILE",
+            "help": "show why, in a .png, .svg, .pdf or .TextGrid",
+        },
+        "--false-accept-percent": {
+            "type": float,
+            "metavar": "P",
+            "help": "for another threshold",
+        },
     }
 
     def command(name: str, action: Callable, summary: str, *uses: str) -> Callable:
-        own = commands.add_parser(name, help=summary, description=summary)
+        own = subparsers.add_parser(name, help=summary, description=summary)
         own.set_defaults(action=action)
         for argument in uses:
             own.add_argument(argument, **shared[argument])
         own.add_argument("--json", action="store_true", help="print the result as JSON")
         return own.add_argument
 
-    add = command("enroll", _enroll, "store a voiceprint", *shared)
-    add(
-        "--overwrite", action="store_true", help="replace the speaker's voiceprint, if there is one"
-    )
-    command("add", _enroll, "add recordings to a voiceprint", *shared)
-    add = command("verify", _verify, "is it the right voice, and the right words?", *shared)
-    add("--explain", metavar="FILE", help="write each phone's part: .png, .svg, .pdf or .TextGrid")
-    add("--false-accept-percent", type=float, metavar="P", help="instead of the bundle's rate")
-    command("list", _list, "list the enrolled speakers", "--store")
-    command("delete", _delete, "delete a voiceprint", "--store", "name")
-    add = command("prompt", _prompt, "print an unpredictable phrase to verify with")
+    person = "--model", "--store", "name", "--lexicon"
+    judging = "--explain", "--false-accept-percent"
+    add = command("enroll", commands.enroll, "store a voiceprint", *person, "--say", "--keep-audio")
+    add("--overwrite", action="store_true", help="replace the speaker's voiceprint, if any")
+    command("add", commands.enroll, "add recordings to one", *person, "--say", "--keep-audio")
+    command("undo", commands.undo, "take back the last add", "--store", "name")
+    command("verify", commands.verify, "the right voice and words?", *person, "--say", *judging)
+    command("challenge", commands.challenge, "draw a prompt that can be answered once", *person)
+    add = command("answer", commands.answer, "judge the answer to a challenge", *person, *judging)
+    add("id", metavar="ID", help="the challenge's")
+    add("audio", metavar="FILE", help="the recording")
+    command("unlock", commands.unlock, "lift a lockout", "--store", "name")
+    command("list", commands.speakers, "list the enrolled speakers", "--store")
+    command("delete", commands.delete, "delete all that is kept of a speaker", "--store", "name")
+    add = command("audit", commands.audit, "print enrolments, deletions and decisions", "--store")
+    add("name", nargs="?", metavar="NAME", help="only this speaker's")
+    add("--last", type=int, metavar="N", help="only the latest so many")
+    bundle = "--model", "--store", "--lexicon"
+    command("upgrade", commands.upgrade, "move speakers to a new bundle", *bundle)
+    add = command("adapt", commands.adapt, "fit a bundle to your audio", "--model", "--lexicon")
+    add("--data", required=True, metavar="KALDI_DIR", help="10 or more people who will not enrol")
+    add("--out", required=True, metavar="DIR", help="the new bundle")
+    serving = *bundle, "--keep-audio", "--false-accept-percent"
+    add = command("serve", commands.serve, "serve over HTTP, with the key TDSV_API_KEY", *serving)
+    add("--host", default="127.0.0.1", metavar="H", help="the address (default: %(default)s)")
+    add("--port", type=int, default=8000, metavar="N", help="default 8000; 0 takes a free one")
+    add("--workers", type=int, metavar="N", help="processes (default: one per core, up to 8)")
+    add = command("prompt", commands.prompt, "print an unpredictable phrase to verify with")
     add("--enroll", action="store_true", help="print a set that covers the vocabulary instead")
-    add("--count", type=int, metavar="N", help="how many (default 1; to enrol 6, and at least 3)")
+    add("--count", type=int, metavar="N", help="how many (default 1; to enrol 6, and at least 4)")
     add = command("evaluate", _evaluate, "error rates of score files from any toolkit")
     add("scores", type=Path, nargs="+", metavar="SCORES")
     add("--speakers", "--utt2spk", type=Path, metavar="FILE", help="an utt2spk, for intervals")
@@ -184,7 +157,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--config", nargs="+", default=[], metavar="KEY=VALUE", help="override the file's keys")
     add = command("clean", _clean, "remove the files in exp/shared that no experiment uses")
     add("--dry-run", "-n", action="store_true", help="only say what would be removed")
-    commands.add_parser("run", help="run the recipe here; takes Snakemake's options")
+    subparsers.add_parser("run", help="run the recipe here; takes Snakemake's options")
     return parser
 
 
@@ -202,6 +175,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         message = str(error) if isinstance(error, InputError | OSError) else repr(error)
         print(f"tdsv: error: {message}", file=sys.stderr)
         if args and args.json:
-            print(json.dumps({"error": message}))
+            known = isinstance(error, InputError) and as_json(error)
+            print(json.dumps(known or {"error": message, "code": "failure"}))
         return ERROR
     return result.status

@@ -34,6 +34,15 @@ def write_if_changed(path: Path, text: str) -> None:
         write_text(path, text)
 
 
+def sync(path: Path) -> None:
+    """Make a file's content, or a folder's list of names, outlast a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def lock(path: Path, waiting: str = "", *, shared: bool = False, mode: int = 0o666) -> BinaryIO:
     """Wait for a lock, which lasts until the returned file is closed or the process ends.
 

@@ -9,7 +9,7 @@ import pytest
 import soundfile
 
 from audio_files import encode
-from tdsv.data.audio import conform, load, read_audio, read_stream
+from tdsv.data.audio import conform, load, read_audio, read_native
 from tdsv.data.prepared import read_recordings
 from tdsv.data.source import Audio
 from tdsv.errors import InputError
@@ -32,7 +32,7 @@ def with_size(wav, size):
 def read(request, tmp_path):
     def run(content):
         if request.param == "stream":
-            return read_stream(io.BytesIO(content), 8000)
+            return conform(*read_native(io.BytesIO(content), "the recording"), 8000)
         (tmp_path / "a.wav").write_bytes(content)
         return read_audio(tmp_path / "a.wav", 8000)
 
@@ -113,7 +113,7 @@ def test_headerless_audio_is_read_as_its_error_advises(tmp_path, coding, subtype
     (tmp_path / "a.raw").write_bytes(written(samples, "RAW", subtype))
     with pytest.raises(InputError, match=f"coding and rate.*call.raw:{coding}:"):
         read_audio(tmp_path / "a.raw", 8000)
-    expected = read_stream(io.BytesIO(written(samples, "WAV", subtype)), 8000)
+    expected = conform(*read_native(io.BytesIO(written(samples, "WAV", subtype)), ""), 8000)
     np.testing.assert_array_equal(read_audio(tmp_path / f"a.raw:{coding}:8000", 8000), expected)
 
 

@@ -5,6 +5,7 @@ import pytest
 from scipy.signal import lfilter
 from scipy.special import logsumexp
 from scipy.stats import norm
+from whole_mllr import mllr
 
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.lpc import lpc_cepstra
@@ -13,7 +14,7 @@ from tdsv.speaker.lattice import build_lattice, forward_backward
 from tdsv.speaker.likelihood import Panel, all_state_loglikes
 from tdsv.speaker.map import map_means, map_weights
 from tdsv.speaker.mixtures import accumulate
-from tdsv.speaker.mllr import mllr, regression_tree
+from tdsv.speaker.mllr import regression_tree
 from tdsv.speaker.phone_loop import phone_loop
 from tdsv.speaker.pooled import PASSES_A, PooledA, pooled_b
 from tdsv.speaker.tied import tie

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from whole_mllr import mllr
 
 from running import kaldi
 from tdsv.config.acoustic import Mfcc
@@ -17,7 +18,7 @@ from tdsv.kaldi.topology import Parameters, model_text
 from tdsv.scoring.evidence import cell_loglikes, own_cells
 from tdsv.speaker.baum_welch import aligned_statistics
 from tdsv.speaker.likelihood import Panel, all_state_loglikes
-from tdsv.speaker.mllr import mllr, regression_tree
+from tdsv.speaker.mllr import regression_tree
 
 ALIGN = ("gmm-align-compiled", "--acoustic-scale=0.1", "--self-loop-scale=0.1", "--beam=40")
 

@@ -92,14 +92,20 @@ def test_comments_and_descriptions_rerun_nothing(copy, package):
     assert not copy.would_run()
 
 
-def test_voiceprints_outlast_an_edit_of_adaptation_only_if_it_changes_nothing(copy, package):
+def test_voiceprints_move_to_a_new_bundle_only_if_an_edit_of_adaptation_changes_nothing(
+    copy, package
+):
+    def newest():
+        return json.loads((copy.exp / "verifier/bundle.json").read_text())["id"]
+
     trial = best_target(copy)
     copy.config["systems"] = ["default"]
     assert verify(copy, trial)["accepted"]
     edit(package / "speaker/map.py", "smoothed", "blended")
     rules = copy.run("verifier")
     assert "adapt" in rules and "train_base" not in rules
-    assert verify(copy, trial)["accepted"]
-    edit(package / "speaker/map.py", "(counts + relevance)", "(counts + 1.01 * relevance)")
+    assert verify(copy, trial)["bundle"] == newest()
+    edit(package / "speaker/mllr.py", "= shift * tree.unit", "= 1.01 * shift * tree.unit")
     copy.run("verifier")
-    assert "enrolled with another bundle" in verify(copy, trial)["error"]
+    decision = verify(copy, trial)
+    assert decision["accepted"] and decision["bundle"] != newest()

@@ -96,7 +96,7 @@ def test_an_install_runs_the_demo_anywhere_and_the_readme_enrols_and_verifies(in
     # The README's recordings and prompts become those of a synthetic speaker.
     demo = Workdir(tmp_path, {"name": "demo"})
     best = demo.scores("default").query("label == 'target'").nlargest(1, "score").iloc[0]
-    said = iter([*demo.enrolments()[best.model][:2], demo.recordings()[best.utterance]])
+    said = iter([*demo.enrolments()[best.model][:4], demo.recordings()[best.utterance]])
     script = re.sub(
         r"--say \S+ \S+", lambda _: shlex.join(["--say", *next(said)]), readme_block("tdsv enroll")
     )

@@ -12,21 +12,26 @@ def bundle(small, tmp_path_factory):
     return shutil.copytree(small.exp / "verifier", tmp_path_factory.mktemp("moved") / "a b,c|d:1")
 
 
-@pytest.fixture
-def ann(small, bundle, tmp_path):
-    """A verifier with one speaker enrolled, a recording of hers, and one of an impostor."""
+@pytest.fixture(scope="session")
+def speech(small):
+    """A speaker's enrolment, another recording of hers and its score, and one of an impostor."""
     scores, said = small.scores("default"), small.recordings()
     best = scores.query("label == 'target'").nlargest(1, "score").iloc[0]
     worst = scores.query("label == 'nontarget' and model == @best.model").nsmallest(
         1, "speaker_score"
     )
-    verifier, enrolment = Verifier(bundle, tmp_path / "store"), small.enrolments()[best.model]
-    verifier.enroll("ann", enrolment)
     return SimpleNamespace(
-        verifier=verifier,
-        options=["--model", bundle, "--store", tmp_path / "store"],
-        enrolment=enrolment,
+        enrolment=small.enrolments()[best.model],
         genuine=said[best.utterance],
         impostor=said[worst["utterance"].item()],
         score=best.score,
     )
+
+
+@pytest.fixture
+def ann(speech, bundle, tmp_path):
+    """That speech, and a verifier with her enrolled."""
+    verifier = Verifier(bundle, tmp_path / "store")
+    verifier.enroll("ann", speech.enrolment)
+    options = ["--model", bundle, "--store", tmp_path / "store"]
+    return SimpleNamespace(verifier=verifier, options=options, **vars(speech))

@@ -22,6 +22,7 @@ def test_verify_answers_by_exit_status_and_in_json(ann):
     )
     assert answers[1]["accepted"] is False and answers[1]["reason"] == "voice"
     assert "Nobody is enrolled as 'nobody'" in answers[2]["error"]
+    assert answers[2]["code"] == "unknown_speaker"
 
 
 def test_a_prompt_that_cannot_align_is_rejected_quietly_and_can_still_be_explained(ann, tmp_path):
@@ -84,7 +85,6 @@ def test_without_kaldi_it_says_how_to_get_it(ann):
 
 
 def test_verify_needs_no_workflow_and_compiles_nothing(ann):
-    block = (
-        "sys.modules.update(dict.fromkeys(['snakemake', 'numba', 'pandas', 'scipy', 'matplotlib']))"
-    )
+    heavy = "snakemake", "numba", "pandas", "scipy", "matplotlib", "fastapi", "starlette", "uvicorn"
+    block = f"sys.modules.update(dict.fromkeys({heavy}))"
     assert run_main(block, "verify", *ann.options, "ann", "--say", *ann.genuine).returncode == 0

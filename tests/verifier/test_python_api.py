@@ -1,7 +1,7 @@
-import json
-import shutil
+import io
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import parselmouth
@@ -55,13 +55,20 @@ def test_arrays_files_and_spellings_give_the_same_score_from_any_thread(ann):
         (floats, rate),
         (soundfile.read(path, dtype="int16")[0], rate),
         (np.c_[floats, floats], rate),
+        Path(path).read_bytes(),
     ]
     attempts = [
         (words, form) for words in (text, text.lower().replace(" ", "-") + "!") for form in forms
     ]
     with ThreadPoolExecutor(8) as pool:
         scores = [d.score for d in pool.map(lambda a: ann.verifier.verify("ann", *a), attempts * 4)]
-    assert scores == pytest.approx([ann.score] * 32, abs=1e-4)
+    assert scores == pytest.approx([ann.score] * 40, abs=1e-4)
+    decision = ann.verifier.verify("ann", text, io.BytesIO(forms[-1]))
+    assert (decision.score, decision.name, decision.bundle) == (
+        scores[0],
+        "ann",
+        ann.verifier.bundle,
+    )
 
 
 def test_silence_around_the_phrase_changes_nothing_but_the_times(ann):
@@ -150,7 +157,7 @@ def test_enrolment_says_what_it_needs(ann):
     second_word = ann.verifier.verify("ann", *ann.genuine).words[1]
     samples, rate = soundfile.read(ann.genuine[1])
     start = np.r_[samples[: int(second_word.end_s * rate)], samples[-rate // 5 :]]
-    with pytest.raises(InputError, match=r"s of speech, and enrolment needs 2.0 s"):
+    with pytest.raises(InputError, match=r"s of speech, and enrolment needs 5.0 s"):
         ann.verifier.enroll("bob", [(" ".join(ann.genuine[0].split()[:2]), (start, rate))])
     with pytest.raises(InputError, match="enrolled already"):
         ann.verifier.enroll("ann", others)
@@ -174,23 +181,21 @@ def test_an_enrolment_recording_is_refused_as_a_test_even_in_disguise(ann):
 
 
 def test_a_lower_false_accept_rate_raises_the_threshold(ann, bundle):
-    assert Verifier(bundle, "unused", 0.001).threshold > ann.verifier.threshold
+    strict = Verifier(bundle, "unused", 0.001).threshold
+    assert strict > ann.verifier.threshold
+    assert ann.verifier.verify("ann", *ann.genuine, false_accept_percent=0.001).threshold == strict
 
 
-def test_another_newer_or_damaged_bundle_is_refused(ann, bundle, tmp_path):
-    other, store = shutil.copytree(bundle, tmp_path / "other"), ann.verifier.store.directory
-    manifest = json.loads((other / "bundle.json").read_text())
-    (other / "bundle.json").write_text(json.dumps(manifest | {"models": "different"}))
-    with pytest.raises(InputError, match="another bundle.*enrol again"):
-        Verifier(other, store).verify("ann", *ann.genuine)
-    (other / "streams0/base.npz").write_bytes(b"")
-    with pytest.raises(InputError, match="streams0/base.npz is missing or damaged"):
-        Verifier(other, store)
-    (other / "bundle.json").write_text(json.dumps(manifest | {"format": 99}))
-    with pytest.raises(InputError, match="upgrade tdsv"):
-        Verifier(other, store)
-    with pytest.raises(InputError, match="not a verifier bundle"):
-        Verifier(tmp_path, store)
+def test_extra_words_need_no_new_bundle(ann, bundle, tmp_path):
+    first, *rest = ann.genuine[0].split()
+    lines = (bundle / "lexicon.txt").read_text().splitlines()
+    own = [line.replace(first, "Blorf", 1) for line in lines if line.startswith(f"{first} ")]
+    (tmp_path / "words.txt").write_text("\r\n".join(own), encoding="utf-8-sig")
+    attempt = "ann", " ".join(["blorf", *rest]), ann.genuine[1]
+    with pytest.raises(tdsv.errors.UnknownWords, match="BLORF.*--lexicon"):
+        ann.verifier.verify(*attempt)
+    verifier = Verifier(bundle, ann.verifier.store.directory, lexicon=tmp_path / "words.txt")
+    assert verifier.verify(*attempt).speaker_score > verifier.threshold
 
 
 def test_praat_reads_the_explanation(ann, tmp_path):

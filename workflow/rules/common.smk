@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 import time
 from contextlib import contextmanager, suppress
@@ -148,6 +149,11 @@ def training_threads(wildcards):
         return 8  # the same where the job is submitted and where it runs
     models = {each.model for system in lineup().systems.values() for each in mixtures_of(system)}
     return max(1, min(8, workflow.cores // max(1, len(models))))
+
+
+def drop_stale_backup():
+    """Snakemake backs the bundle up before it is replaced, and trips over a killed run's backup."""
+    shutil.rmtree(Path(".snakemake/backups") / EXP / "verifier", ignore_errors=True)
 
 
 def finish():

@@ -137,7 +137,7 @@ rule verifier:
         fusion=lambda w: fusion_dir(default_system()),
         calibration=lambda w: calibration_file(default_system()),
     output:
-        bundle=directory(EXP / "verifier"),
+        bundle=update(directory(EXP / "verifier")),  # the old one stays until the new one is whole
     log:
         LOG / "verifier.log",
     params:

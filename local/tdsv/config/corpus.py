@@ -90,6 +90,9 @@ class BuiltInCorpus(AnyCorpus):
 
 class An4(BuiltInCorpus):
     kind: Literal["an4"] = "an4"
+    trials: bool = Field(
+        default=True, description="False trains on all speakers, and so leaves none to test on."
+    )
 
 
 class Speechocean(BuiltInCorpus):

@@ -33,6 +33,8 @@ def read_cohort(request: Request) -> tuple[Corpus, Utterances]:
 
 def prepare_an4(request: Request[An4]) -> Corpus:
     corpus, others = read_cohort(request)
+    if not request.options.trials:
+        return replace(corpus, train=corpus.train | others)
     main = two_folds(others, request.generator("wrong text"), request.options)
     return replace(corpus, evaluation=corpus.evaluation | others, protocols={"main": main})
 

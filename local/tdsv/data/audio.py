@@ -29,18 +29,15 @@ MAX_PEAK = 100.0  # float audio may overshoot full scale, but not by 40 dB
 
 def read_audio(path: Path, sample_rate: int) -> NDArray[np.float32]:
     """A file's samples: mono, at `sample_rate`, with full scale at 1. Never runs a command."""
-    with _named(str(path)):
-        samples, rate = _decode_file(locate(str(path)), MAX_DURATION_S)
-    return conform(samples, rate, sample_rate, str(path))
+    return conform(*read_native(Path(path), str(path)), sample_rate, str(path))
 
 
-def read_stream(
-    file: BinaryIO, sample_rate: int, name: str = "the recording"
-) -> NDArray[np.float32]:
-    """Like `read_audio`, for the rest of an open binary file, which need not be seekable."""
+def read_native(source: Path | BinaryIO, name: str, limit_s: float = MAX_DURATION_S) -> Decoded:
+    """The samples and rate of a file, or of the rest of an open one, for `conform`."""
     with _named(name):
-        samples, rate = decode(Memory(file.read()), MAX_DURATION_S)
-    return conform(samples, rate, sample_rate, name)
+        if isinstance(source, Path):
+            return _decode_file(locate(str(source)), limit_s)
+        return decode(Memory(source.read()), limit_s)
 
 
 def load(audio: Audio, sample_rate: int) -> NDArray[np.float32]:

@@ -71,6 +71,15 @@ class Lexicon:
             raise InputError(f"{path} is truncated: copy it again")
         return cls(table, phones)
 
+    def extended(self, path: Path) -> "Lexicon":
+        """With the pronunciations of a user's file before its own."""
+        inputs = Inputs()
+        entries = _read_entries([path], self.phones, inputs)
+        inputs.raise_problems()
+        added = (f"{word} {phones}\n".encode() for word, own in entries.items() for phones in own)
+        lines = dict.fromkeys([*added, *self._table.splitlines(keepends=True)])
+        return Lexicon(b"".join(sorted(lines, key=lambda x: x.partition(b" ")[0])), self.phones)
+
     def __str__(self) -> str:
         return self._table.decode()
 

@@ -8,6 +8,7 @@ from tdsv.recipe.reference import settings_of
 
 USAGE = """\
 usage: ./run.sh [TARGET ...] [--configfile FILE ...] [--config KEY=VALUE ...] [OPTION ...]
+       ./run.sh serve [--config corpora=DIR] [--port N] [--store DIR]   serve a verifier
        ./run.sh clean [--dry-run]      remove the shared files that no experiment uses
        ./run.sh test [pytest options]
        ./run.sh bench [--corpora DIR]

@@ -68,6 +68,10 @@ class Stream[R](Protocol):
         """A stream that knows phones helps to check the words with this, (frames, states)."""
         return None
 
+    def with_cohort(self, people: Mapping[str, Sequence[Heard]]) -> Self:
+        """A stream that has a cohort gives a copy in which these people have joined it."""
+        return self
+
     def save(self, folder: Path) -> None:
         """Write what was trained, if anything was."""
 

@@ -11,16 +11,15 @@ from tdsv.config.adaptation import BaumWelch, Method, Mllr
 from tdsv.speaker.baum_welch import AlignedFeatures, aligned_statistics, baum_welch
 from tdsv.speaker.map import map_means, map_weights
 from tdsv.speaker.mixtures import Mixtures
-from tdsv.speaker.mllr import RegressionTree, mllr, regression_tree
+from tdsv.speaker.mllr import RegressionTree, estimate_shifts, regression_tree, shifted
 from tdsv.speaker.recentering import recentered
 
 
 class Adapted(NamedTuple):
-    """A speaker's model by MLLR or MAP, with the sums to which more speech can be added."""
+    """The sums to which more speech can be added, and the slow part of making a model of them."""
 
     statistics: np.ndarray  # (states, gaussians, 1 + dimensions): the sum of posterior * [1, x]
-    weights: np.ndarray  # (states, gaussians)
-    means: np.ndarray  # (codebooks, gaussians, dimensions)
+    shifts: np.ndarray  # see `mllr.estimate_shifts`; empty without MLLR
 
 
 @dataclass(frozen=True)
@@ -45,17 +44,25 @@ class Adaptation:
         statistics = statistics[..., : 1 + self.base.means.shape[-1]]
         if earlier:
             statistics = statistics + earlier.statistics
-        model = self.from_statistics(statistics)
-        return Adapted(statistics, model.weights, model.means)
+        return self.record(statistics)
+
+    def record(self, statistics: np.ndarray) -> Adapted:
+        if not isinstance(method := self.method, Mllr):
+            return Adapted(statistics, np.zeros(0, np.float32))
+        shifts = estimate_shifts(self.base, statistics, self._tree, method.min_frames, method.prior)
+        return Adapted(statistics, shifts)
 
     def _recentered(self, utterances: Sequence[AlignedFeatures]) -> Sequence[AlignedFeatures]:
         return recentered(self.base, utterances) if self.method.recenter else utterances
 
     def from_statistics(self, statistics: np.ndarray) -> Mixtures:
-        model, method = self.base, self.method
+        return self.model(self.record(statistics))
+
+    def model(self, record: Adapted) -> Mixtures:
+        model, method, statistics = self.base, self.method, record.statistics
         assert not isinstance(method, BaumWelch)
         if isinstance(method, Mllr):
-            model = mllr(model, statistics, self._tree, method.min_frames, method.prior)
+            model = shifted(model, self._tree, record.shifts)
         if method.relevance is not None:
             model = map_means(model, statistics, method.relevance)
         if method.weight_relevance is not None:

@@ -82,30 +82,37 @@ def estimate_shift(
     return np.linalg.solve(g, k.T[..., None])[..., 0].T
 
 
-def mllr(
+def estimate_shifts(
     base: Mixtures, statistics: np.ndarray, tree: RegressionTree, min_frames: float, prior: float
-) -> Mixtures:
+) -> np.ndarray:
     """Give each class the transform of its nearest ancestor with `min_frames`, if there is one.
 
-    `prior` pulls towards the identity, with about the weight of that many frames.
+    `prior` pulls towards the identity, with about the weight of that many frames. The result is
+    (classes, 1 + dimensions, dimensions).
     """
     counts, sums, _ = (m.reshape(m.shape[0] * m.shape[1], -1) for m in moments(base, statistics))
     frames = counts[:, 0].copy()
-    served: dict[int, list[np.ndarray]] = {}
-    for leaf in tree.leaves:
-        node = leaf
+    served: dict[int, list[int]] = {}
+    for number, node in enumerate(tree.leaves):
         while node >= 0 and frames[tree.members[node]].sum() < max(min_frames, 1):
             node = tree.parents[node]
         if node >= 0:
-            served.setdefault(node, []).append(tree.members[leaf])
+            served.setdefault(node, []).append(number)
 
     means, variances = (a.reshape(len(frames), -1) for a in (base.means, base.variances))
-    adapted = means.copy()
+    shifts = np.zeros((len(tree.leaves), 1 + len(tree.unit), len(tree.unit)), np.float32)
     for node, classes in served.items():
         seen = tree.members[node][frames[tree.members[node]] > MIN_COUNT]
         count, scale = frames[seen, None], tree.unit / variances[seen]
         residuals = (sums[seen] - count * means[seen]) * scale
         shift = estimate_shift(tree.regressors[seen], count * scale * tree.unit, residuals, prior)
-        targets = np.concatenate(classes)
-        adapted[targets] += tree.regressors[targets] @ (shift * tree.unit).astype(np.float32)
-    return replace(base, means=adapted.reshape(base.means.shape))
+        shifts[classes] = shift * tree.unit
+    return shifts
+
+
+def shifted(base: Mixtures, tree: RegressionTree, shifts: np.ndarray) -> Mixtures:
+    """mean + shift' xi, with the shift of each Gaussian's class."""
+    means = base.means.reshape(-1, len(tree.unit)).copy()
+    for leaf, shift in zip(tree.leaves, shifts, strict=True):
+        means[tree.members[leaf]] += tree.regressors[tree.members[leaf]] @ shift
+    return replace(base, means=means.reshape(base.means.shape))

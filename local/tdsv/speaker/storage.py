@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -37,7 +38,8 @@ def write_speakers(
             if not row:  # records are written as they come, so the first sets the header
                 # MLLR hands back the means even when it adapts none, so all records are alike.
                 changed = [key for key, array in arrays.items() if array is not getattr(base, key)]
-                record = np.empty((), labels + [(k, np.float32, arrays[k].shape) for k in changed])
+                kinds = {k: "f2" if arrays[k].dtype == "f2" else "f4" for k in changed}
+                record = np.empty((), labels + [(k, kinds[k], arrays[k].shape) for k in changed])
                 header = {"descr": record.dtype.descr, "fortran_order": False}
                 np.lib.format.write_array_header_1_0(file, header | {"shape": (len(speakers),)})
             record[()] = (*label, *(arrays[key] for key in changed))
@@ -45,11 +47,15 @@ def write_speakers(
 
 
 class Speakers(Mapping[str, Mixtures]):
-    """The models in files of `write_speakers`, by sorted name. Only what is used is read."""
+    """The models in files of `write_speakers`, by sorted name.
 
-    def __init__(self, paths: Sequence[Path], base: Mixtures) -> None:
+    If they are `mapped`, only what is used is read, and the files must not change meanwhile.
+    """
+
+    def __init__(self, paths: Sequence[Path], base: Mixtures, mapped: bool = True) -> None:
         self._base = base
-        tables = [np.load(path, mmap_mode="r").view(np.ndarray) for path in paths]
+        mode: Literal["r"] | None = "r" if mapped else None
+        tables = [np.load(path, mmap_mode=mode).view(np.ndarray) for path in paths]
         places = {name: (t, row) for t in tables for row, name in enumerate(t["name"].tolist())}
         self._places = dict(sorted(places.items()))
         self.speaker_of = {name: str(t["speaker"][row]) for name, (t, row) in self._places.items()}

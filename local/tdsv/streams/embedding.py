@@ -72,10 +72,20 @@ class EmbeddingStream(Stream[Embedded]):
             scores.append(voices[claimed] @ attempt - usual)
         return scores
 
+    def with_cohort(self, people: Mapping[str, Sequence[Heard]]) -> Self:
+        old = self._backend
+        added = old.project(self._embed([heard for own in people.values() for heard in own]))
+        speakers = np.repeat(list(people), [len(own) for own in people.values()])
+        cohort = {"cohort": np.r_[old.cohort, added], "speakers": np.r_[old.speakers, speakers]}
+        return type(self)(self._network, old._replace(**cohort))
+
     def save(self, folder: Path) -> None:
+        """The cohort loses its speakers' ids, and their order."""
         with atomic(folder / "network.onnx") as file:
             file.write(self._network.content)
-        self._backend.write(folder / "backend.npz")
+        cohort = self._backend.cohort[self._backend.cohort[:, 0].argsort()]
+        nameless = self._backend._replace(cohort=cohort, speakers=np.full(len(cohort), ""))
+        nameless.write(folder / "backend.npz")
 
     @classmethod
     def load(cls, settings: Embedding, folder: Path) -> Self:

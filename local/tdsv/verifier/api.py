@@ -1,195 +1,277 @@
-"""Enrol and verify, from files or arrays."""
+"""Enrol and verify, from files, bytes or arrays."""
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from tdsv.data.audio import conform, read_audio
-from tdsv.data.transcript import Transcript
-from tdsv.errors import InputError
-from tdsv.scoring.fusion import Voice
-from tdsv.scoring.stream import Heard, Question
-from tdsv.scoring.words import enrolment_shortfall, free_phones, other_texts
-from tdsv.verifier import replay
+from tdsv.data.audio import MAX_DURATION_S
+from tdsv.errors import (
+    AlreadyEnrolled,
+    EnrollmentRefused,
+    InputError,
+    ReusedRecording,
+    UnknownSpeaker,
+)
+from tdsv.scoring.stream import Question
+from tdsv.scoring.words import free_phones
+from tdsv.verifier import enrolment, replay
 from tdsv.verifier.bundle import Bundle
 from tdsv.verifier.decision import Decision, decide, unaligned
-from tdsv.verifier.store import Enrolled, Store, Voiceprint, checked_name
-
-PathLike = str | os.PathLike[str]
-Recording = PathLike | tuple[ArrayLike, int]  # a file, or samples and their rate
-
-MIN_ENROLLMENT_S = 2.0
-NO_SPEECH = "holds no speech, or too little: record it again"
-OTHER_TEXT = "does not match its text: correct the text, or record it again"
+from tdsv.verifier.ledger import LIFETIME_S, Challenge
+from tdsv.verifier.prompts import verification_prompt
+from tdsv.verifier.recordings import PathLike, Recording, Report, Samples, label_of, read
+from tdsv.verifier.shelf import Shelf
+from tdsv.verifier.store import Store, checked_name
+from tdsv.verifier.voiceprint import Enrolled, Voiceprint
 
 
-class _Take(NamedTuple):
-    """A recording to enrol on."""
-
-    label: str
-    text: str
-    heard: Heard
-    speech_s: float
-    shortfall: float  # of its text, by the aligner's models
+@dataclass(frozen=True)
+class Upgrade:
+    bundle: str
+    moved: list[str]
+    enroll_again: dict[str, str]  # each name, and why; they still verify on their old bundle
+    damaged: list[str]  # what is wrong with each voiceprint that cannot be read
 
 
 class Verifier:
     """A bundle and a store of voiceprints. One instance can serve any number of threads.
 
-    Bad input raises `InputError`. The threshold is the bundle's, unless a rate is given.
+    New people are enrolled on `model`; the others keep the models that they have. The threshold is
+    the bundle's, unless a rate is given. Bad input raises `InputError`.
     """
 
     def __init__(
-        self, model: PathLike, store: PathLike, false_accept_percent: float | None = None
+        self,
+        model: PathLike | None,
+        store: PathLike,
+        false_accept_percent: float | None = None,
+        *,
+        lexicon: PathLike | None = None,
+        keep_audio: bool = False,
+        max_duration_s: float = MAX_DURATION_S,
     ) -> None:
-        if false_accept_percent is not None and not 0 < false_accept_percent < 100:
-            raise InputError("The false-accept rate must be above 0 and below 100%.")
-        self._bundle = Bundle.open(Path(model))
-        self._fusion = self._bundle.fusion
-        self.store = Store(store)
-        self.sample_rate = self._fusion.sample_rate
-        rate = false_accept_percent or self._bundle.false_accept_percent
-        self.threshold = self._bundle.calibration.threshold(rate)
+        self._rate, self._keep_audio = _checked_rate(false_accept_percent), keep_audio
+        self._limit_s, self.store = max_duration_s, Store(store)
+        named, words = (None if p is None else Path(p).absolute() for p in (model, lexicon))
+        self._shelf = Shelf(named, self.store, words)
+
+    @property
+    def bundle(self) -> str:
+        """The id of the one that `model` names."""
+        return self._shelf.usual.id
+
+    @property
+    def sample_rate(self) -> int:
+        return self._shelf.usual.fusion.sample_rate
+
+    @property
+    def threshold(self) -> float:
+        return self._threshold(self._shelf.usual, None)
+
+    def check(self, text: str, recording: Recording) -> Report:
+        """What enrolment would get from one recording. Nothing is stored."""
+        try:
+            (take,) = enrolment.hear(self._shelf.named, [(text, recording)], self._limit_s)
+            enrolment.check_texts(self._shelf.named, [take], None)
+        except EnrollmentRefused as error:
+            return error.heard[0]
+        return take.report
 
     def enroll(
-        self, name: str, recordings: Iterable[tuple[str, Recording]], *, overwrite: bool = False
+        self,
+        name: str,
+        recordings: Iterable[tuple[str, Recording]],
+        *,
+        overwrite: bool = False,
+        keep_audio: bool = False,
     ) -> Enrolled:
         """Store a voiceprint made from pairs of a text and a recording of it."""
-        voiceprint = self._voiceprint(checked_name(name), self._hear_enrolment(recordings), None)
-        if voiceprint.speech_s < MIN_ENROLLMENT_S:
-            raise InputError(
-                f"These recordings hold {voiceprint.speech_s:.1f} s of speech, and enrolment needs "
-                f"{MIN_ENROLLMENT_S:.1f} s. Add more, such as those of `tdsv prompt --enroll`."
-            )
+        name, bundle = checked_name(name), self._shelf.named
+        self._check_is_free(name, overwrite)
+        takes = enrolment.hear(bundle, recordings, self._limit_s)
+        voiceprint = enrolment.make_voiceprint(bundle, name, takes, None)
         with self.store.changing():
-            if name in self.store and not overwrite:
-                raise InputError(
-                    f"'{name}' is enrolled already. Use `add` for more recordings, "
-                    "or --overwrite (overwrite=True) to start afresh."
-                )
-            self.store.write(voiceprint)
-        return voiceprint.enrolled
+            self._check_is_free(name, overwrite)
+            self.store.keep(bundle)
+            return self._write("enroll", voiceprint, takes, [], keep_audio)
 
-    def add(self, name: str, recordings: Iterable[tuple[str, Recording]]) -> Enrolled:
+    def add(
+        self, name: str, recordings: Iterable[tuple[str, Recording]], *, keep_audio: bool = False
+    ) -> Enrolled:
         """Improve a voiceprint, as if these recordings had been there from the start."""
-        heard = self._hear_enrolment(recordings)
+        _, heard_by = self._shelf.voiceprint(name)
+        takes = enrolment.hear(heard_by, recordings, self._limit_s)
         with self.store.changing():
-            old = self.store.read(name, self._bundle)
-            voiceprint = self._voiceprint(old.name, heard, old)
-            self.store.write(voiceprint)
-        return voiceprint.enrolled
+            old, bundle = self._shelf.voiceprint(name)
+            if bundle.models != heard_by.models:
+                raise InputError(f"'{name}' was moved to another bundle meanwhile: try again.")
+            voiceprint = enrolment.make_voiceprint(bundle, old.name, takes, old)
+            if old.bundle in self.store.bundles():  # an undo will need it
+                voiceprint = replace(voiceprint, bundle=old.bundle)
+            else:
+                self.store.keep(bundle)
+            with self.store.open(name) as stored:
+                kept = stored.audio()
+            return self._write("add", voiceprint, takes, kept, keep_audio)
+
+    def upgrade(self) -> Upgrade:
+        """Move all who can be moved to `model`, each in one step."""
+        bundle, moved, left = self._shelf.named, [], {}
+        speakers, damaged = self.store.survey()
+        for name in (known.name for known in speakers if known.bundle != bundle.id):
+            try:
+                self._move(name, bundle)
+                moved.append(name)
+            except UnknownSpeaker:  # deleted meanwhile
+                continue
+            except InputError as error:
+                left[name] = " ".join(error.problems)
+        return Upgrade(bundle.id, moved, left, damaged)
 
     def verify(
-        self, name: str, text: str, recording: Recording, *, explain: PathLike | None = None
+        self,
+        name: str,
+        text: str,
+        recording: Recording,
+        *,
+        explain: PathLike | None = None,
+        false_accept_percent: float | None = None,
     ) -> Decision:
         """Is this `name` saying `text`? `explain` names a picture or a .TextGrid to write."""
-        voiceprint, samples = self.store.read(name, self._bundle), self._samples(recording)
-        decision = self._decide(
-            voiceprint, self._fusion.lexicon.pronounce(text), samples, recording
-        )
+        rate, label = _checked_rate(false_accept_percent), label_of(recording)
+        return self._judge(name, text, read(recording, label, self._limit_s), label, rate, explain)
+
+    def challenge(self, name: str, *, lifetime_s: float = LIFETIME_S) -> Challenge:
+        """Draw a prompt for `answer`. It replaces the name's earlier one."""
+        if not 0 < lifetime_s <= 24 * 3600:
+            raise InputError("A challenge lasts for more than 0 s, and at most a day.")
+        with self.store.open(name) as stored:
+            bundle = self._shelf.serving(name, stored.header["bundle"], stored.header["models"])
+        prompt = verification_prompt()
+        enrolment.pronounce(bundle.fusion.lexicon, prompt)  # no failure for the bundle's fault
+        return self.store.ledger.draw(checked_name(name), prompt, lifetime_s)
+
+    def answer(
+        self,
+        challenge: str,
+        recording: Recording,
+        *,
+        name: str | None = None,
+        explain: PathLike | None = None,
+        false_accept_percent: float | None = None,
+    ) -> Decision:
+        """Judge the one answer to the challenge with this id. With `name`, it must be theirs."""
+        rate, label = _checked_rate(false_accept_percent), label_of(recording)
+        audio = read(recording, label, self._limit_s)  # a broken upload uses nothing up
+        asked = self.store.ledger.claim(challenge, None if name is None else checked_name(name))
+        decision = self._judge(asked.name, asked.prompt, audio, label, rate, explain, asked.id)
+        if decision:
+            self.store.ledger.forgive(asked.name)
+        return decision
+
+    def _judge(
+        self,
+        name: str,
+        text: str,
+        audio: Samples,
+        label: str,
+        rate: float | None,
+        explain: PathLike | None,
+        challenge: str | None = None,
+    ) -> Decision:
+        voiceprint, bundle = self._shelf.voiceprint(name)
+        name, fusion = voiceprint.name, bundle.fusion
+        samples = audio.at(fusion.sample_rate, label)
+        decision = _decide(bundle, voiceprint, text, samples, self._threshold(bundle, rate))
+        if os.access(self.store.directory, os.W_OK):  # `verify` works on a read-only store too
+            self.store.ledger.log(
+                "refusal" if decision is None else "decision",
+                name,
+                challenge=challenge,
+                bundle=bundle.id,
+                score=None if decision is None else decision.score,
+                reason=ReusedRecording.code if decision is None else decision.reason,
+            )
+            if voiceprint.bundle == bundle.id and bundle.id not in self.store.bundles():
+                with self.store.changing():  # format 1 kept none
+                    self.store.keep(bundle)
+        if decision is None:
+            raise ReusedRecording(
+                f"{label} was used to enrol '{name}', so it proves nothing: ask for a new one."
+            )
+        decision = replace(decision, name=name, bundle=bundle.id)
         if explain is not None:
             from tdsv.verifier.explain import write_explanation  # Matplotlib is slow to import
 
-            states = len(self._fusion.aligner.self_loops)
-            write_explanation(Path(explain), decision, samples, self.sample_rate, states)
+            states = len(fusion.aligner.self_loops)
+            write_explanation(Path(explain), decision, samples, fusion.sample_rate, states)
         return decision
 
-    def _decide(
-        self, voiceprint: Voiceprint, prompt: Transcript, samples: np.ndarray, recording: Recording
-    ) -> Decision:
-        fusion, aligner, name = self._fusion, self._fusion.aligner, voiceprint.name
-        if not (sound := fusion.listen(samples)):
-            return Decision(False, "too little speech", self.threshold)
-        if not (heard := aligner.hear(sound, prompt)):
-            expected = " ".join(word.spelling for token in prompt for word in token[0])
-            phones, duration_s = (
-                free_phones(aligner.loglikes(sound)),
-                len(samples) / self.sample_rate,
+    def _threshold(self, bundle: Bundle, rate: float | None) -> float:
+        return bundle.calibration.threshold(rate or self._rate or bundle.false_accept_percent)
+
+    def _check_is_free(self, name: str, overwrite: bool) -> None:
+        if name in self.store and not overwrite:
+            raise AlreadyEnrolled(
+                f"'{name}' is enrolled already. Use `add` for more recordings, "
+                "or --overwrite (overwrite=True) to start afresh."
             )
-            return unaligned(self.threshold, expected, phones, aligner.phones, duration_s)
-        if replay.is_copy(voiceprint.sketches, self._cepstra(heard)):
-            raise InputError(
-                f"{_label(recording)} was used to enrol '{name}', so it proves nothing: "
-                "ask for a new recording."
-            )
-        question, voices = Question(heard, [name]), {name: voiceprint.voice}
-        (judged,) = fusion.judge(self._bundle.calibration, [question], voices)
-        kept = heard.excerpt.positions
-        times_s = kept[:: int(aligner.shift_s * self.sample_rate)] / self.sample_rate
-        coverage, enrolment = self._bundle.calibration.coverage, voiceprint.voice.quality.mean
-        problem = coverage.problem(enrolment, heard.quality) if coverage else None
-        return decide(judged, self.threshold, heard, fusion, times_s, problem)
 
-    def _samples(self, recording: Recording) -> np.ndarray:
-        if isinstance(recording, str | os.PathLike):
-            return read_audio(Path(recording), self.sample_rate)
-        if not isinstance(recording, tuple) or len(recording) != 2:
-            raise InputError("A recording is a path, or a pair (samples, sample_rate).")
-        return conform(*recording, self.sample_rate)
+    def _write(
+        self,
+        event: str,
+        voiceprint: Voiceprint,
+        takes: Sequence[enrolment.Take],
+        kept: list[tuple[str, Samples]],
+        keep_audio: bool,
+    ) -> Enrolled:
+        if kept or keep_audio or self._keep_audio:
+            kept = kept + [(take.text, take.audio) for take in takes]
+        known = self.store.write(event, voiceprint, kept)
+        return replace(known, heard=tuple(take.report for take in takes))
 
-    def _cepstra(self, heard: Heard) -> np.ndarray:
-        front_end = self._fusion.front_ends[0]
-        return heard.sound.features(front_end)[:, : front_end.cepstra]
-
-    def _take(self, label: str, text: str, recording: Recording) -> _Take:
-        fusion = self._fusion
-        sound, prompt = fusion.listen(self._samples(recording)), fusion.lexicon.pronounce(text)
-        if not sound or not (heard := fusion.aligner.hear(sound, prompt)):
-            raise InputError(f'{label} ("{text}") {OTHER_TEXT if sound else NO_SPEECH}.')
-        loglikes = fusion.aligner.loglikes(sound)
-        fit = fusion.fit(heard, loglikes)
-        if not fit.is_speech(self._bundle.calibration.lowest_fit):
-            raise InputError(f'{label} ("{text}") {NO_SPEECH}.')
-        shortfall = enrolment_shortfall(loglikes, (), heard.places)
-        return _Take(label, text, heard, fit.speech_s, shortfall)
-
-    def _hear_enrolment(self, recordings: Iterable[tuple[str, Recording]]) -> list[_Take]:
-        """Each recording aligned with its text, or an error about all faults."""
-        lexicon, pairs = self._fusion.lexicon, list(recordings)
-        if not pairs:
-            raise InputError("Enrolment needs at least one recording with its text.")
-        if unknown := [word for text, _ in pairs for word in lexicon.unknown(text)]:
-            lexicon.pronounce(" ".join(unknown))  # raises one error that lists them all
-        result, problems = [], list[str]()
-        for number, (text, recording) in enumerate(pairs, 1):
-            try:
-                result.append(self._take(_label(recording, f"Recording {number}"), text, recording))
-            except InputError as error:
-                problems += error.problems
-        if problems:
-            raise InputError(*problems)
-        return result
-
-    def _check_texts(self, takes: Sequence[_Take], earlier: Voice | None) -> None:
-        """In doubt, each is heard again with models of all the others, which know the accent."""
-        fusion, tolerance, shortfalls = self._fusion, self._bundle.calibration.tolerance, []
-        if all(take.shortfall <= tolerance.shortfall for take in takes):
-            return
-        for take in takes:
-            heard, others = take.heard, [other.heard for other in takes if other is not take]
-            voice = fusion.enroll(others, earlier) if others else earlier
-            tables = fusion.aligner.loglikes(heard.sound), fusion.adapted_loglikes(heard, voice)
-            shortfalls.append(min(take.shortfall, enrolment_shortfall(*tables, heard.places)))
-        if wrong := [takes[i] for i in other_texts(shortfalls, tolerance)]:
-            raise InputError(*(f'{take.label} ("{take.text}") {OTHER_TEXT}.' for take in wrong))
-
-    def _voiceprint(self, name: str, takes: Sequence[_Take], old: Voiceprint | None) -> Voiceprint:
-        earlier, sketches = (old.voice, list(old.sketches)) if old else (None, [])
-        self._check_texts(takes, earlier)
-        for label, _, heard, *_ in takes:
-            if sketches and replay.is_copy(np.array(sketches), self._cepstra(heard)):
-                raise InputError(
-                    f"{label} is in this voiceprint already: give each recording once."
-                )
-            sketches.append(replay.sketch(self._cepstra(heard), heard.alignment))
-        voice = self._fusion.enroll([take.heard for take in takes], earlier)
-        speech_s = (old.speech_s if old else 0) + sum(take.speech_s for take in takes)
-        return Voiceprint(name, self._bundle.models, speech_s, voice, np.array(sketches))
+    def _move(self, name: str, bundle: Bundle) -> None:
+        with self.store.changing():
+            with self.store.open(name) as stored:
+                audio, fits = stored.audio(), stored.header["models"] == bundle.models
+                voiceprint = replace(stored.voiceprint(bundle), bundle=bundle.id) if fits else None
+            if not voiceprint:
+                if not audio:
+                    raise InputError("No audio was kept.")
+                takes = enrolment.hear(bundle, audio, MAX_DURATION_S)
+                voiceprint = enrolment.make_voiceprint(bundle, name, takes, None)
+            self.store.keep(bundle)
+            self.store.write("upgrade", voiceprint, audio)
 
 
-def _label(recording: Recording, otherwise: str = "The recording") -> str:
-    return otherwise if isinstance(recording, tuple) else str(recording)
+def _checked_rate(false_accept_percent: float | None) -> float | None:
+    if false_accept_percent is not None and not 0 < false_accept_percent < 100:
+        raise InputError("The false-accept rate must be above 0 and below 100%.")
+    return false_accept_percent
+
+
+def _decide(
+    bundle: Bundle, voiceprint: Voiceprint, text: str, samples: np.ndarray, threshold: float
+) -> Decision | None:
+    """None for a recording that is part of the voiceprint."""
+    fusion, aligner, rate = bundle.fusion, bundle.fusion.aligner, bundle.fusion.sample_rate
+    (prompt,) = enrolment.pronounce(fusion.lexicon, text)
+    if not (sound := fusion.listen(samples)):
+        return Decision(False, "too little speech", threshold)
+    if not (heard := aligner.hear(sound, prompt)):
+        expected = " ".join(word.spelling for token in prompt for word in token[0])
+        phones = free_phones(aligner.loglikes(sound))
+        return unaligned(threshold, expected, phones, aligner.phones, len(samples) / rate)
+    if replay.is_copy(voiceprint.sketches, enrolment.cepstra(fusion, heard)):
+        return None
+    if problem := bundle.screen(voiceprint.voice, heard):
+        return Decision(False, "audio", threshold, problem=problem)
+    question, voices = Question(heard, [voiceprint.name]), {voiceprint.name: voiceprint.voice}
+    (judged,) = fusion.judge(bundle.calibration, [question], voices)
+    times_s = heard.excerpt.positions[:: int(aligner.shift_s * rate)] / rate
+    coverage, enrolled = bundle.calibration.coverage, voiceprint.voice.quality.mean
+    problem = coverage.problem(enrolled, heard.quality) if coverage else None
+    return decide(judged, threshold, heard, fusion, times_s, problem)

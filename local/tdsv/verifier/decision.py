@@ -73,6 +73,8 @@ class Decision:
     slip: Slip | None = None  # when the reason is "words"
     problem: str | None = None  # when the reason is "audio"
     terms: tuple[Term, ...] = field(default=(), repr=False)
+    name: str = ""  # who was claimed
+    bundle: str = ""  # the id of the one that decided
 
     def __bool__(self) -> bool:
         return self.accepted

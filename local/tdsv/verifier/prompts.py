@@ -5,7 +5,7 @@ from itertools import chain
 
 TENS, UNITS = range(2, 10), range(1, 10)
 NUMBERS_PER_PHRASE = 3  # docs/results.md has what a stolen recording gains at each length
-MIN_ENROLLMENT_PHRASES = 3  # nine numbers hold every unit
+MIN_ENROLLMENT_PHRASES = 4  # fewer may be too little speech
 
 _random = secrets.SystemRandom()
 

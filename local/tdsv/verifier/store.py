@@ -1,49 +1,24 @@
-"""A folder of voiceprints: one file for each speaker, readable by its owner only."""
+"""A folder of voiceprints, with the bundles that they need. Only its owner can read it."""
 
 import hashlib
-import json
 import os
+import shutil
 import unicodedata
-import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from tdsv.errors import BadVoiceprint, InputError, NothingToUndo, UnknownSpeaker
+from tdsv.files import atomic, lock, sync
+from tdsv.verifier.bundle import Bundle, write_bundle
+from tdsv.verifier.ledger import Event, Ledger
+from tdsv.verifier.recordings import Samples
+from tdsv.verifier.voiceprint import Enrolled, Stored, Voiceprint, opened
 
-from tdsv.errors import InputError
-from tdsv.files import atomic, lock
-from tdsv.scoring.fusion import Voice
-from tdsv.streams.records import pack, unpack
-from tdsv.verifier import format1
-from tdsv.verifier.bundle import FORMAT, Bundle, check_format
-
-SUFFIX = ".voiceprint"
+SUFFIX, BEFORE_ADD = ".voiceprint", ".before-add"
+WITNESS = ".needed-by"  # in a kept bundle: the voiceprint that needed it when last checked
 MAX_NAME_LENGTH = 256
-
-
-@dataclass(frozen=True)
-class Enrolled:
-    """What is known of a speaker, but for the voice."""
-
-    name: str
-    recordings: int
-    speech_s: float
-
-
-@dataclass(frozen=True)
-class Voiceprint:
-    name: str
-    models: str  # which bundle's models it was made with
-    speech_s: float
-    voice: Voice
-    sketches: np.ndarray  # of each recording: see `replay`
-
-    @property
-    def enrolled(self) -> Enrolled:
-        return Enrolled(self.name, len(self.sketches), round(self.speech_s, 2))
 
 
 def checked_name(name: str) -> str:
@@ -62,54 +37,73 @@ class Store:
 
     def __init__(self, directory: str | os.PathLike[str]) -> None:
         self.directory = Path(directory).absolute()
-
-    def _path(self, name: str) -> Path:
-        return self.directory / (hashlib.sha256(checked_name(name).encode()).hexdigest() + SUFFIX)
-
-    def _unknown(self, name: str) -> InputError:
-        return InputError(f"Nobody is enrolled as '{name}' in {self.directory}.")
+        self.ledger = Ledger(self.directory / "state.sqlite")
 
     def __contains__(self, name: str) -> bool:
         return self._path(name).exists()
 
     def speakers(self) -> list[Enrolled]:
-        """Everyone enrolled, by name."""
-        if not self.directory.is_dir():
-            raise InputError(f"There is no store at {self.directory}.")
-        found = []
+        """Everyone whose voiceprint can be read, by name."""
+        return self.survey()[0]
+
+    def survey(self) -> tuple[list[Enrolled], list[str]]:
+        """The speakers, and what is wrong with each voiceprint that cannot be read."""
+        self._must_exist()
+        found, problems = [], []
         for path in self.directory.glob(f"*{SUFFIX}"):
             try:
-                with _opened(path) as (header, _):
-                    speech_s = round(header["speech_s"], 2)
-                    found.append(Enrolled(header["name"], header["recordings"], speech_s))
+                with opened(path) as stored:
+                    found.append(stored.enrolled)
             except FileNotFoundError:  # deleted meanwhile
                 continue
-        return sorted(found, key=lambda enrolled: enrolled.name)
+            except (BadVoiceprint, OSError) as error:
+                problems.append(str(error))
+        return sorted(found, key=lambda enrolled: enrolled.name), problems
+
+    def enrolled(self, name: str) -> Enrolled:
+        with self.open(name) as stored:
+            return stored.enrolled
 
     def delete(self, name: str) -> None:
-        if name not in self:
-            raise self._unknown(name)
+        """The voiceprint, its audio, its state before an `add`, its challenge and its lockout."""
+        path = self._known(name)
         with self.changing():
-            self._path(name).unlink(missing_ok=True)
+            path.with_suffix(BEFORE_ADD).unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
+            sync(self.directory)
+            self.ledger.forget(checked_name(name))
+            self._drop_unneeded()
 
-    def read(self, name: str, bundle: Bundle) -> Voiceprint:
-        streams = bundle.fusion.streams
+    def undo(self, name: str) -> Enrolled:
+        """Take back the last `add`."""
+        path = self._known(name)
+        with self.changing():
+            if not path.with_suffix(BEFORE_ADD).exists():
+                raise NothingToUndo(f"The last change to '{name}' was no `add`.")
+            path.with_suffix(BEFORE_ADD).replace(path)
+            sync(self.directory)
+            known = self.enrolled(name)
+            self.ledger.log("undo", known.name, bundle=known.bundle)
+        return known
+
+    def unlock(self, name: str) -> None:
+        """Lift a lockout, and forget the failures that led to it."""
+        self._known(name)
+        self.ledger.unlock(checked_name(name))
+
+    def audit(self, name: str | None = None, last: int | None = None) -> list[Event]:
+        """What happened, oldest first: all of it, or one name's, or only the `last` so many."""
+        self._must_exist()
+        return self.ledger.events(None if name is None else checked_name(name), last)
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[Stored]:
         try:
-            with _opened(self._path(name)) as (header, arrays):
-                if header["models"] != bundle.models:
-                    raise InputError(
-                        f"'{name}' was enrolled with another bundle (models {header['models']}, "
-                        f"not {bundle.models}). Use that bundle, or enrol again with --overwrite "
-                        "(overwrite=True)."
-                    )
-                if header["format"] == 1:
-                    voice = format1.voice(arrays, len(streams))
-                else:
-                    voice = unpack(arrays["records"], streams, header["vocabulary"])
-                speech_s, sketches = header["speech_s"], arrays["sketches"]
-                return Voiceprint(header["name"], bundle.models, speech_s, voice, sketches)
+            with opened(self._path(name)) as stored:
+                yield stored
         except FileNotFoundError:
-            raise self._unknown(name) from None
+            self._known(name)
+            raise
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -120,35 +114,63 @@ class Store:
             (self.directory / ".partial").unlink(missing_ok=True)
             yield
 
-    def write(self, voiceprint: Voiceprint) -> None:
+    def write(
+        self, event: str, voiceprint: Voiceprint, audio: Sequence[tuple[str, Samples]]
+    ) -> Enrolled:
+        """Within `changing`, once its bundle is kept. The event "add" can be undone."""
+        path = self._path(voiceprint.name)
+        before = path.with_suffix(BEFORE_ADD)
+        if event == "add":
+            with atomic(before, 0o600, ".partial") as file:
+                file.write(path.read_bytes())
+            sync(before)
+        else:
+            before.unlink(missing_ok=True)
+        with atomic(path, 0o600, ".partial") as file:
+            voiceprint.write(file, audio)
+        sync(self.directory)
+        self.ledger.log(event, voiceprint.name, bundle=voiceprint.bundle)
+        self._drop_unneeded(voiceprint.bundle)
+        return self.enrolled(voiceprint.name)
+
+    def bundles(self) -> dict[str, Path]:
+        """Those that it keeps, by id."""
+        return {path.name: path for path in self.directory.glob("bundles/[!.]*")}
+
+    def keep(self, bundle: Bundle) -> None:
         """Within `changing`."""
-        header = {
-            "format": FORMAT,
-            "name": voiceprint.name,
-            "models": voiceprint.models,
-            "speech_s": voiceprint.speech_s,
-            "recordings": len(voiceprint.sketches),
-            "vocabulary": voiceprint.voice.vocabulary,
-        }
-        with atomic(self._path(voiceprint.name), 0o600, ".partial") as file:
-            np.savez(
-                file,
-                allow_pickle=False,
-                header=json.dumps(header),
-                records=pack(voiceprint.voice),
-                sketches=voiceprint.sketches,
-            )
-            file.flush()
-            os.fsync(file.fileno())  # unlike a recipe's files, this one cannot be made again
+        if bundle.id not in self.bundles():
+            (self.directory / "bundles").mkdir(0o700, exist_ok=True)
+            write_bundle(bundle.files, self.directory / "bundles" / bundle.id)
 
+    def _drop_unneeded(self, needed: str = "") -> None:
+        for name, folder in self.bundles().items():
+            if name != needed and not self._is_needed(folder):
+                folder.rename(folder.with_name(f".{name}.unneeded"))  # so that none is half there
+        for folder in self.directory.glob("bundles/.*"):
+            shutil.rmtree(folder, ignore_errors=True)
 
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
-    """A voiceprint's header, and its arrays, each of which is read when it is asked for."""
-    try:
-        with path.open("rb") as file, np.load(file) as arrays:
-            header = json.loads(arrays["header"].item())
-            check_format(header["format"], path)
-            yield header, arrays
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
-        raise InputError(f"{path} is damaged: restore it, or enrol the speaker again.") from None
+    def _is_needed(self, folder: Path) -> bool:
+        """A damaged voiceprint may yet be restored, so it counts as needing every bundle."""
+        witness = folder / WITNESS
+        first = [self.directory / witness.read_text()] if witness.exists() else []
+        for path in filter(Path.is_file, chain(first, self.directory.glob(f"*{SUFFIX}"))):
+            with suppress(BadVoiceprint, OSError), opened(path) as stored:
+                if stored.header["bundle"] != folder.name:
+                    continue
+            witness.touch(0o600)
+            witness.write_text(path.name)
+            return True
+        return False
+
+    def _path(self, name: str) -> Path:
+        return self.directory / (hashlib.sha256(checked_name(name).encode()).hexdigest() + SUFFIX)
+
+    def _known(self, name: str) -> Path:
+        if name not in self:
+            raise UnknownSpeaker(f"Nobody is enrolled as '{name}' in {self.directory}.") from None
+        return self._path(name)
+
+    def _must_exist(self) -> None:
+        if not self.directory.is_dir():
+            raise InputError(f"There is no store at {self.directory}.")
