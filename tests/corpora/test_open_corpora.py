@@ -29,7 +29,7 @@ def read(corpora, seed=0, **options):
 
 def test_an4_has_the_documented_protocol(corpora, tmp_path):
     summary = prepare(
-        {"sample_rate": 8000, "corpora": corpora, "corpus": {"kind": "an4"}}, tmp_path
+        {"sample_rate": 8000, "corpora": str(corpora), "corpus": {"kind": "an4"}}, tmp_path
     )
     assert summary.sets["main-test"]["trials"] == {
         "target": 876,

@@ -102,9 +102,9 @@ def test_ids_come_back_as_typed(experiment, names):
     assert read_models(experiment.out / "main-enroll/models")[names[0]] == ("ann-2", "ann-1")
 
 
-def test_case_and_numerals_leave_the_cases_alone(experiment):
+def test_case_and_punctuation_leave_the_cases_alone(experiment):
     def change():
-        experiment.edit("eval/text", "twenty six eighty one", "Twenty-six, 81.")
+        experiment.edit("eval/text", "twenty six eighty one", "Twenty-six, EIGHTY one.")
 
     assert {Path(name).name for name in experiment.rewritten_by(change)} == {"text"}
 

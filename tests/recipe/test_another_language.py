@@ -40,7 +40,12 @@ def test_any_phone_set_goes_through_recipe_bundle_and_verifier(small, copy, tmp_
     trials = small.scores("default").query("label == 'target'")
     model, utterance = trials.loc[trials.score.idxmax(), ["model", "utterance"]]
     verifier.enroll(model, copy.enrolments()[model])
-    assert verifier.verify(model, *said[utterance])
-    assert not verifier.verify(model, said[utterance][0] + greek(" forty two"), said[utterance][1])
+    others = small.scores("default").query("label == 'nontarget' and model == @model").utterance
+    text, recording = said[utterance]
+    true = verifier.verify(model, text, recording)
+    assert true.speaker_score > verifier.verify(model, *said[others.iloc[0]]).speaker_score
+    assert (
+        true.text_score > 0 > verifier.verify(model, text + greek(" forty"), recording).text_score
+    )
     with pytest.raises(InputError, match="not in the lexicon: FORTY"):
-        verifier.verify(model, "forty", said[utterance][1])
+        verifier.verify(model, "forty", recording)
