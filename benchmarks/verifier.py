@@ -23,9 +23,14 @@ def cases(data: Path, bundle: Path) -> Iterator[Row]:
     rows = (line.partition(" ") for line in (data / "eval/text").read_text().splitlines())
     said = {u: (text, recordings[u].audio.source) for u, _, text in rows if u in recordings}
     lists = dict(Random(0).sample(sorted(read_models(data / "main-enroll/models").items()), MODELS))
+    verifier = tdsv.Verifier(bundle, "store")
+    for name, utterances in list(lists.items()):
+        try:
+            verifier.enroll(name, [said[u] for u in utterances], overwrite=True)
+        except tdsv.errors.EnrollmentRefused:
+            del lists[name]
     trials = read_tsv(data / "main-test/trials.tsv").query("label == 'target' and model in @lists")
     attempts = list(zip(trials["model"], trials["utterance"], strict=True))
-    verifier = tdsv.Verifier(bundle, "store")
 
     def enroll() -> None:
         for name, utterances in lists.items():

@@ -22,15 +22,20 @@ sys.exit(tdsv.cli.main(["serve", "--port", "0", "--workers", "2", *sys.argv[2:]]
 """
 
 
-@contextmanager
 def serving(options, challenges, enrolment=(), key="secret"):
     command = [sys.executable, "-c", SERVE, json.dumps([challenges, enrolment]), *map(str, options)]
+    return started(command, key)
+
+
+@contextmanager
+def started(command, key, cwd=None):
     environment = os.environ | {"TDSV_API_KEY": key, "OPENBLAS_NUM_THREADS": "1"}
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, env=environment, start_new_session=True
+        command, stdout=subprocess.PIPE, text=True, env=environment, cwd=cwd, start_new_session=True
     ) as process:
         try:
-            address = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
+            announced = next(line for line in process.stdout if line.startswith("Serving"))
+            address = re.search(r"http://127\.0\.0\.1:\d+/", announced)[0]
             key = key or process.stdout.readline().split()[-1]
             headers = {"Authorization": f"Bearer {key}"}
             with httpx.Client(

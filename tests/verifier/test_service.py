@@ -1,4 +1,5 @@
 import io
+import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +11,9 @@ import httpx
 import numpy as np
 import pytest
 import soundfile
-from serving import pairs, serving
+from serving import pairs, serving, started
 
+from running import ROOT
 from tdsv import Store
 
 
@@ -154,3 +156,14 @@ def test_a_kill_under_load_loses_no_enrolment_and_no_lockout(ann):
         assert outcome(locked) == (429, "locked_out") and int(locked.headers["Retry-After"]) > 0
         assert set(acknowledged) <= {row["name"] for row in second.http.get("v1/speakers").json()}
     assert all(ann.verifier.verify(name, *ann.genuine) for name in acknowledged)
+
+
+@pytest.mark.skipif(not (ROOT / ".conda/built-from").exists(), reason="./run.sh has not run")
+def test_run_sh_builds_a_bundle_once_and_serves_it(copy):
+    corpus = copy.config["corpus"] | {"enroll": None, "trials": None}  # so nothing is trained again
+    for options in ["--config", f"corpus={json.dumps(corpus)}"], []:
+        command = [ROOT / "run.sh", "serve", *options, "--port", "0", "--store", "people"]
+        with started(command, key="secret", cwd=copy.path) as service:
+            assert service.http.get("v1/speakers").json() == []
+        assert (copy.path / "people").is_dir()
+        assert (copy.path / "exp/verifier/verifier/bundle.json").exists()

@@ -56,16 +56,24 @@ class Voiceprint:
             "vocabulary": self.voice.vocabulary,
             "audio": [(text, kept.rate) for text, kept in audio],
         }
+        packed = pack(self.voice)
         np.savez_compressed(
             file,
             *(kept.samples for _, kept in audio),
             allow_pickle=False,
             header=json.dumps(header),
-            records=pack(self.voice),
+            layout=np.zeros(0, packed.dtype),
+            records=_planes(packed),
             sketches=self.sketches,
         )
         file.flush()
         os.fsync(file.fileno())  # unlike a recipe's files, this one cannot be made again
+
+
+def _planes(packed: np.ndarray) -> np.ndarray:
+    """Its bytes as (4, floats), since the floats' exponents compress better side by side."""
+    content = packed.tobytes()
+    return np.frombuffer(content + bytes(-len(content) % 4), np.uint8).reshape(-1, 4).T.copy()
 
 
 class Stored(NamedTuple):
@@ -85,7 +93,8 @@ class Stored(NamedTuple):
         if header["format"] == 1:
             voice = format1.voice(arrays, bundle.fusion)
         else:
-            voice = unpack(arrays["records"], bundle.fusion.streams, header["vocabulary"])
+            packed = np.frombuffer(arrays["records"].T.tobytes(), arrays["layout"].dtype, 1)[0]
+            voice = unpack(packed, bundle.fusion.streams, header["vocabulary"])
         name, enrolled_on, models = (header[key] for key in ("name", "bundle", "models"))
         return Voiceprint(name, enrolled_on, models, header["speech_s"], voice, arrays["sketches"])
 
