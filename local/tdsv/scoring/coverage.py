@@ -9,14 +9,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tdsv.scoring.quality import PROBLEMS
+from tdsv.scoring.quality import PROBLEMS, noisiness
 
 MIN_DEVIATION_DB = 0.7
 RECORDED_SHRINKAGE, COVERED_SHRINKAGE = 0.3, 0.1
 USUAL_DEVIATIONS = 1.0  # within so many, a measure tells of the voice and the words, not a channel
-MAX_DIFFERENCE = 6.0
 # The bar is this quantile of impostors' scores. Trials on one channel count more, being fewer.
-BAR_QUANTILE, SHARED_WEIGHT, BAR_SMOOTHING = 0.97, 3.0, 0.05
+BAR_QUANTILE, SHARED_WEIGHT, BAR_SMOOTHING = 0.993, 3.0, 0.05
+# Some differences between channels leave the scores alone, so only this share of the relief counts.
+RELIEF_SHARE = 0.7
 # Audio is familiar within this quantile of the calibration's distances. Beyond it the score is
 # discounted, and from a multiple of it nothing is accepted.
 FAMILIAR_QUANTILE, DISCOUNT_PER_DISTANCE, LIMIT_MULTIPLE = 0.97, 0.3, 1.6
@@ -63,16 +64,28 @@ class Spread:
         return PROBLEMS[worst][int(standard[worst] > 0)]
 
 
-def _design(recorded: Spread, sides: Sides, trust: np.ndarray | float = 1.0) -> np.ndarray:
-    """For each trial: 1, two terms for the lengths, what the sides share, and how they differ."""
+def differences(sides: Sides) -> np.ndarray:
+    """(trials, measures + 1), by which to tell two channels apart. Short speech varies more."""
+    return np.c_[np.abs(sides.enrolment - sides.attempt), (sides.attempt_s + 0.5) ** -0.5]
+
+
+def _design(recorded: Spread, detector: np.ndarray, sides: Sides) -> tuple[np.ndarray, np.ndarray]:
+    """Each trial's terms of the bar as if on one channel, and of the relief for being on two.
+
+    Noise has terms of its own, because cleaning undoes much of what it would do to the scores.
+    """
     enrolment, attempt = (
         np.maximum(np.c_[-z, z] - USUAL_DEVIATIONS, 0)
         for z in map(recorded.whitened, (sides.enrolment, sides.attempt))
     )
     shared = np.linalg.norm(np.minimum(enrolment, attempt), axis=1)
-    difference = np.minimum(np.linalg.norm(enrolment - attempt, axis=1), MAX_DIFFERENCE)
+    less_noise, more_noise = np.sort([noisiness(sides.enrolment), noisiness(sides.attempt)], axis=0)
     lengths = (sides.enrolment_s + 1) ** -0.5, (sides.attempt_s + 0.5) ** -0.5
-    return np.column_stack([np.ones_like(shared), *lengths, shared, -trust * difference])
+    is_another = 0.5 + 0.5 * np.tanh((differences(sides) @ detector[:-1] + detector[-1]) / 2)
+    return (
+        np.column_stack([np.ones_like(shared), *lengths, less_noise, shared]),
+        np.column_stack([is_another, less_noise - more_noise]),
+    )
 
 
 class Assessment(NamedTuple):
@@ -88,7 +101,9 @@ class Coverage:
     enrolments: Spread
     attempts: Spread
     familiar: float
-    weights: list[float]  # of `_design`
+    detector: list[float]  # logistic weights of `differences`, then an offset
+    bar_weights: list[float]  # of the two parts of `_design`
+    relief_weights: list[float]
 
     def assess(self, sides: Sides) -> Assessment:
         distances = self.enrolments.distance(sides.enrolment), self.attempts.distance(sides.attempt)
@@ -96,9 +111,10 @@ class Coverage:
         limit = LIMIT_MULTIPLE * self.familiar
         # A difference of a kind that was never seen may not have lowered the score, so it must
         # not lower the bar. Only what both sides have can raise the score.
-        trust = np.interp(farther, (self.familiar, limit), (1, 0))
+        trust = np.interp(farther, (self.familiar, limit), (RELIEF_SHARE, 0))
         discount = DISCOUNT_PER_DISTANCE * np.maximum(nearer - self.familiar, 0)
-        bar = _design(self.recorded, sides, trust) @ self.weights
+        alike, apart = _design(self.recorded, np.array(self.detector), sides)
+        bar = alike @ self.bar_weights - trust * np.maximum(apart @ self.relief_weights, 0)
         return Assessment(bar, discount, nearer > limit, farther > limit)
 
     def problem(self, enrolment: np.ndarray, attempt: np.ndarray) -> str:
@@ -112,14 +128,19 @@ class Coverage:
 
 
 def fit_coverage(
-    scores: np.ndarray, sides: Sides, shares_channel: np.ndarray, as_recorded: np.ndarray
+    scores: np.ndarray,
+    sides: Sides,
+    detector: np.ndarray,
+    shares_channel: np.ndarray,
+    as_recorded: np.ndarray,
 ) -> Coverage:
     """By quantile regression on impostors' trials. `as_recorded` is of their enrolments."""
     from scipy.optimize import minimize  # slow to import, and the verifier fits nothing
     from scipy.special import expit
 
     recorded = Spread.of(sides.enrolment[as_recorded], RECORDED_SHRINKAGE)
-    rows, share = _design(recorded, sides), np.where(shares_channel, SHARED_WEIGHT, 1)
+    alike, apart = _design(recorded, detector, sides)
+    rows, share = np.c_[alike, -apart], np.where(shares_channel, SHARED_WEIGHT, 1)
     share /= share.mean()
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -127,10 +148,11 @@ def fit_coverage(
         pinball = BAR_SMOOTHING * share @ (BAR_QUANTILE * above + np.logaddexp(0, -above))
         return pinball, -rows.T @ (share * (BAR_QUANTILE - expit(-above)))
 
-    bounds = [(None, None)] * 3 + [(0, None)] * 2
+    bounds = [(None, None)] * 4 + [(0, None)] * 3  # sharing never lowers it, nor differing raises
     weights = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-12).x
     enrolments, attempts = (Spread.of(m, COVERED_SHRINKAGE) for m in sides[2:])
     nearer = np.minimum(enrolments.distance(sides.enrolment), attempts.distance(sides.attempt))
     # Few speakers lie closer to their own mean than strangers will.
     familiar = max(np.quantile(nearer[shares_channel], FAMILIAR_QUANTILE), len(PROBLEMS) ** 0.5)
-    return Coverage(recorded, enrolments, attempts, float(familiar), weights.tolist())
+    fitted = (each.tolist() for each in (detector, *np.split(weights, [alike.shape[1]])))
+    return Coverage(recorded, enrolments, attempts, float(familiar), *fitted)

@@ -7,13 +7,21 @@ import numpy as np
 from tdsv.errors import InputError
 from tdsv.scoring.calibration import Calibration, combine, fit_logistic, fit_ratio, fit_tail
 from tdsv.scoring.cohort_trials import Trials
-from tdsv.scoring.coverage import Sides, fit_coverage
+from tdsv.scoring.coverage import Sides, differences, fit_coverage
 from tdsv.scoring.words import fit_tolerance
 
 # Audio is no speech when it fits worse than the strangers' by this many of their deviations.
 FIT_DEVIATIONS = 8
 # A threshold aims at this share of its rate, since it rests on a few hundred pairs of people.
 HEADROOM = 0.7
+
+
+def _discriminant(measures: np.ndarray, is_true: np.ndarray) -> np.ndarray:
+    """The weight of each column in a logistic regression, then the offset."""
+    mean, deviation = measures.mean(0), measures.std(0) + 1e-6
+    rows = np.c_[(measures - mean) / deviation, np.ones(len(measures))]
+    *slopes, offset = fit_logistic(rows, is_true, offsets=1)
+    return np.append(slopes / deviation, offset - slopes / deviation @ mean)
 
 
 def fit_calibration(parts: Sequence[Trials]) -> Calibration:
@@ -25,9 +33,7 @@ def fit_calibration(parts: Sequence[Trials]) -> Calibration:
         )
     trials = Trials.joined(parts)
     is_target, impostor, shared = trials.is_target, ~trials.is_target, trials.shares_channel
-    deviations = trials.scores.std(0) + 1e-6
-    rows = np.c_[(trials.scores - trials.scores.mean(0)) / deviations, np.ones(len(is_target))]
-    weights = fit_logistic(rows, is_target, offsets=1)[:-1] / deviations
+    weights = _discriminant(trials.scores, is_target)[:-1]
     weights /= (trials.scores[impostor] @ weights).std() + 1e-9
     fused = trials.scores @ weights
 
@@ -35,8 +41,9 @@ def fit_calibration(parts: Sequence[Trials]) -> Calibration:
         trials.enrolment_s, trials.attempt_s, trials.enrolment_quality, trials.attempt_quality
     )
     of_impostors = Sides(*(column[impostor] for column in sides))
+    detector = _discriminant(differences(of_impostors), ~shared[impostor])
     coverage = fit_coverage(
-        fused[impostor], of_impostors, shared[impostor], trials.as_recorded[impostor]
+        fused[impostor], of_impostors, detector, shared[impostor], trials.as_recorded[impostor]
     )
     assessed = coverage.assess(sides)
     margins = (fused - assessed.bar - assessed.discount)[:, None]

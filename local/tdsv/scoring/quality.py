@@ -11,6 +11,7 @@ BAND_EDGES_HZ = (62, 219, 406, 812, 1500, 2250, 3000, 3500, 3906)
 VOICE_BANDS, MIDDLE_BANDS = slice(1, 6), slice(2, 5)
 NOISE_BANDS, TEXTURE_BANDS = [1, 3, 5, 7], [2, 3, 4, 5, 6]
 DYNAMIC_RANGE_DB = 40  # less noise than this makes no difference
+QUIET_DB = 32  # as far above the noise as most speech is
 SLOPE_FRAMES = 5
 
 # For each measure, the problem that it shows when it is unusually low, and unusually high.
@@ -41,6 +42,12 @@ class Quality(NamedTuple):
 
     def plus(self, speech_s: float, measures: np.ndarray) -> Self:
         return type(self)(np.asarray(self.speech_s + speech_s), self.total + speech_s * measures)
+
+
+def noisiness(measures: np.ndarray) -> np.ndarray:
+    """0 for quiet recordings, and 1 more for each 10 dB of noise in the telephone's band."""
+    first = len(BAND_EDGES_HZ) - 1
+    return np.maximum(QUIET_DB - measures[..., first : first + 3].mean(-1), 0) / 10
 
 
 def _db(power: np.ndarray) -> np.ndarray:
