@@ -152,7 +152,8 @@ def fit_coverage(
     weights = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-12).x
     enrolments, attempts = (Spread.of(m, COVERED_SHRINKAGE) for m in sides[2:])
     nearer = np.minimum(enrolments.distance(sides.enrolment), attempts.distance(sides.attempt))
-    # Few speakers lie closer to their own mean than strangers will.
-    familiar = max(np.quantile(nearer[shares_channel], FAMILIAR_QUANTILE), len(PROBLEMS) ** 0.5)
+    # In p dimensions, strangers lie about sqrt(p (1 + p / n)) from the mean of n recordings.
+    p, n = len(PROBLEMS), len(np.unique(sides.enrolment[as_recorded], axis=0))
+    familiar = max(np.quantile(nearer[shares_channel], FAMILIAR_QUANTILE), (p + p * p / n) ** 0.5)
     fitted = (each.tolist() for each in (detector, *np.split(weights, [alike.shape[1]])))
     return Coverage(recorded, enrolments, attempts, float(familiar), *fitted)

@@ -31,7 +31,7 @@ from tdsv.speaker.mixtures import Mixtures
 
 # A speaker's models help to hear the words only if the voice may be hers: if it would be accepted
 # at this false-accept rate. All other claims on an utterance share one check, by the aligner's.
-PLAUSIBLE_PERCENT = 2.0
+PLAUSIBLE_PERCENT = 10.0
 
 
 @dataclass(frozen=True)
