@@ -13,7 +13,7 @@ from tdsv.verifier.bundle import Bundle
 # Limits are the thresholds for these false-accept rates. Those are of single attempts by the
 # hardest impostors, so far fewer pass with several recordings.
 ADDED_PERCENT, EACH_ADDED_PERCENT, SPLIT_PERCENT = 10, 60, 10
-DOUBT = 3.0  # added to the score of a side with 1 s of speech, and less for more
+DOUBT = 5.0  # added to the score of a side with 1 s of speech, and less for more
 GAP = 1.0  # how much less alike two voices are than the recordings of each
 MAX_COMPARED = 8
 
