@@ -15,14 +15,12 @@ from tdsv.data.tsv import read_tsv
 from tdsv.errors import InputError
 
 
-def read(corpora, seed=0, **options):
+def read(corpora, seed=0, untrained=False, **options):
     inputs = Inputs()
-    corpus = read_corpus(
-        Config.parse({"name": "x", "corpus": options, "corpora": str(corpora), "seed": seed}),
-        None,
-        inputs,
-        False,
-    )
+    config = Config.parse({"name": "x", "corpus": options, "corpora": str(corpora), "seed": seed})
+    if untrained:
+        config = config.but(corpus=config.corpus.but(train=()))
+    corpus = read_corpus(config, None, inputs, False)
     inputs.raise_problems()
     return corpus
 
@@ -126,10 +124,10 @@ def upstream(tmp_path):
 def test_an_absent_corpus_is_fetched_once_at_its_pinned_commit(tmp_path, upstream, monkeypatch):
     monkeypatch.setattr(an4, "URL", upstream[0])
     monkeypatch.setattr(an4, "COMMIT", upstream[1])
-    corpus = read(tmp_path / "open corpora", kind="an4", train=[])
+    corpus = read(tmp_path / "open corpora", kind="an4", untrained=True)
     assert corpus.evaluation["fash-an1"].text == "PINNED"
     monkeypatch.setattr(an4, "URL", str(tmp_path / "gone"))
-    assert read(tmp_path / "open corpora", kind="an4", train=[]) == corpus
+    assert read(tmp_path / "open corpora", kind="an4", untrained=True) == corpus
 
 
 def test_a_failed_fetch_leaves_nothing_and_says_what_to_do(tmp_path, upstream):

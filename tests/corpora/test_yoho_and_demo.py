@@ -39,8 +39,9 @@ def write_tree(root, speakers, folders=("enroll", "verify"), suffix="wav"):
 
 
 def read_yoho(root, **options):
-    inputs, options = Inputs(), {"kind": "yoho", "path": root, "train": [], **options}
-    corpus = read_corpus(Config.parse({"name": "x", "corpus": options}), None, inputs, False)
+    inputs, options = Inputs(), {"kind": "yoho", "path": str(root), **options}
+    config = Config.parse({"name": "x", "corpus": options})
+    corpus = read_corpus(config.but(corpus=config.corpus.but(train=())), None, inputs, False)
     inputs.raise_problems()
     return corpus
 
