@@ -48,9 +48,9 @@ def read_corpus(config: Config, directory: Path, inputs: Inputs, dry_run: bool) 
     request = Request(options, config.seed, corpora, directory, inputs, dry_run)
     corpus = EXPERIMENTS[options.kind](request)
 
-    items = options.train or BORROWED_TRAINING.get(options.kind, [])
+    items = BORROWED_TRAINING.get(options.kind, []) if options.train is None else options.train
     parts = [TRAINING[item.kind](request.about(item)) for item in items]
-    own = [] if options.train else [corpus.train]
+    own = [corpus.train] if options.train is None else []
     protocols = dict(corpus.protocols)
     if "main" in protocols and (half := registered(protocols["main"], corpus.evaluation)).trials:
         protocols["registered"] = half

@@ -4,13 +4,23 @@ from random import Random
 import numpy as np
 
 from tdsv.config.channels import ChannelKind
+from tdsv.config.systems import MixtureSystem
 from tdsv.data.audio import load
 from tdsv.files import atomic
 from tdsv.kaldi.bindings import open_binding
 from tdsv.scoring.cohort_trials import AMONG_FEW, AMONG_MANY, UTTERANCES, Said, Trials, group_trials
+from tdsv.scoring.stream import Stream
 from tdsv.stages.shards import progress, share
 from tdsv.stages.strangers import read_strangers
 from tdsv.streams.folders import load_fusion
+
+
+def _has_training_speakers(stream: Stream) -> bool:
+    """In its cohort, if it has one. Only mixtures can do without them."""
+    settings = stream.settings
+    if isinstance(settings, MixtureSystem):
+        return settings.normalization.get("training_speakers") != 0
+    return True
 
 
 def calibration_trials(
@@ -31,6 +41,10 @@ def calibration_trials(
     cohort, training = read_strangers(audio, cases, training_audio, training_cases)
     systems = [load_fusion(folder, open_binding(pykaldi)) for folder in fusions]
     layout, groups = AMONG_MANY if with_training_speakers else AMONG_FEW, []
+    if not (training and all(map(_has_training_speakers, systems[0].streams))):
+        # A group is left out of the cohort while it is tried, and somebody must remain.
+        size = min(layout.speakers_per_group, -(-len(cohort) // 2))
+        layout = layout._replace(speakers_per_group=size)
     for system, speakers in zip(systems, folds, strict=True):
         mixed = Random(0).sample(speakers, len(speakers))  # ids often sort by gender
         groups += [(system, cohort, group) for group in layout.groups(mixed)]
