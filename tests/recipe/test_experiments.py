@@ -197,7 +197,7 @@ def test_the_studies_run_on_any_corpus_with_either_front_end(copy):
             f"{name}-pooled-{method}": {"normalization": {"gaussians": 16}} for method in "ab"
         }
     copy.run("mllr-grid", "baum-welch-grid", "matsui", define=define, systems=["mllr"], shards=1)
-    for study, count in {"mllr-grid": 2, "baum-welch-grid": 2, "pooled": 26}.items():
+    for study, count in {"mllr-grid": 2, "baum-welch-grid": 2, "pooled": 28}.items():
         metrics = pd.read_csv(copy.exp / f"studies/{study}/metrics.tsv", sep="\t")
         rates = metrics.query("condition == 'speaker'")["eer"]
         assert len(rates) == count and rates.median() < 40
