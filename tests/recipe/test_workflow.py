@@ -56,7 +56,7 @@ def test_another_snakefile_uses_the_recipe_as_a_module(small, copy):
 
 
 def test_a_job_on_a_cluster_finds_its_settings_from_its_outputs_name(copy):
-    for pattern in "features/*/main-test.1of2.ark", "models/hmm20-*/base.npz", "voices/*/*.npy":
+    for pattern in "features/*/main-test.1of2.ark", "models/hmm12-*/base.npz", "voices/*/*.npy":
         path = next(copy.exp.glob(pattern)).resolve().relative_to(copy.path)
         assert len(copy.would_run(str(path), "--force")) == 1
 
