@@ -64,6 +64,6 @@ def test_the_aligners_beam_hardly_ever_loses_the_best_path(an4):
     for case in read_cases(an4.data / "main-test/cases.json"):
         if case.key in archive:
             graph, features = compile_graph(case.transcript), archive[case.key]
-            exact, _ = model.align(graph.fst, features, exact_options)
+            exact, _ = model.align(graph.fst, features, exact_options, None)
             same.append(align(model, graph, features)[0].transition_ids == exact)
     assert len(same) > 400 and np.concatenate(same).mean() > 0.998

@@ -20,12 +20,16 @@ ALIGN_OPTIONS = {
 
 
 def align(
-    model: Model, graph: Graph, features: np.ndarray, beam: float | None = None
+    model: Model,
+    graph: Graph,
+    features: np.ndarray,
+    beam: float | None = None,
+    loglikes: np.ndarray | None = None,
 ) -> tuple[Alignment, list[str]] | None:
     """The best path and the words on it, or None when no path within the beam reaches the end."""
     beam = beam or BEAM
     beams = beam, max(RETRY_BEAM, 2 * beam)
-    path = model.align(graph.fst, features, ALIGN_OPTIONS | {"beams": beams})
+    path = model.align(graph.fst, features, ALIGN_OPTIONS | {"beams": beams}, loglikes)
     if path is None:
         return None
     transition_ids, labels = path

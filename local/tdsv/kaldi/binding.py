@@ -15,9 +15,12 @@ class Model(Protocol):
         """The content of a binary `.mdl` file."""
 
     def align(
-        self, graph: bytes, features: np.ndarray, options: Options
+        self, graph: bytes, features: np.ndarray, options: Options, loglikes: np.ndarray | None
     ) -> tuple[Sequence[int], Sequence[int]] | None:
-        """The transition-ids and output labels of the best path."""
+        """The transition-ids and output labels of the best path.
+
+        `loglikes`, (frames, states), spare the evaluation of the mixtures if they are known.
+        """
 
     def reestimate(
         self,

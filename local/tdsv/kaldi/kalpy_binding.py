@@ -88,15 +88,19 @@ class Model:
         return Parameters(weights, means, variances, np.array(stay))
 
     def align(
-        self, graph: bytes, features: np.ndarray, options: Options
+        self, graph: bytes, features: np.ndarray, options: Options, loglikes: np.ndarray | None
     ) -> tuple[Sequence[int], Sequence[int]] | None:
-        fst, frames = fstext.VectorFst.from_string(graph), _matrix(features)
+        fst = fstext.VectorFst.from_string(graph)
+        frames = _matrix(features if loglikes is None else loglikes)
         scales = options["transition_scale"], options["self_loop_scale"]
         hmm.AddTransitionProbs(self._transitions, [], *scales, fst)
         scoring = options["acoustic_scale"], options["log_sum_exp_prune"]
-        decodable = gmm.DecodableAmDiagGmmScaled(
-            self._mixtures, self._transitions, frames, *scoring
-        )
+        if loglikes is None:
+            decodable = gmm.DecodableAmDiagGmmScaled(
+                self._mixtures, self._transitions, frames, *scoring
+            )
+        else:
+            decodable = decoder.DecodableMatrixScaledMapped(self._transitions, frames, scoring[0])
         for beam in options["beams"]:
             config = decoder.FasterDecoderOptions()
             config.beam, config.min_active = beam, options["min_active"]

@@ -43,9 +43,9 @@ class Pykaldi:
         return self._call("to_bytes")
 
     def align(
-        self, graph: bytes, features: np.ndarray, options: Options
+        self, graph: bytes, features: np.ndarray, options: Options, loglikes: np.ndarray | None
     ) -> tuple[Sequence[int], Sequence[int]] | None:
-        return self._call("align", graph, features, options)
+        return self._call("align", graph, features, options, loglikes)
 
     def reestimate(
         self,

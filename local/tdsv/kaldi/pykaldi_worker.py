@@ -71,18 +71,24 @@ class Worker:
         self.mixtures.write(stream, True)
         return stream.to_bytes()
 
-    def align(self, graph: bytes, features: np.ndarray, options: dict[str, Any]) -> Any:
-        from kaldi.decoder import FasterDecoder, FasterDecoderOptions
+    def align(
+        self, graph: bytes, features: np.ndarray, options: dict[str, Any], loglikes: Any
+    ) -> Any:
+        from kaldi.decoder import DecodableMatrixScaledMapped, FasterDecoder, FasterDecoderOptions
         from kaldi.fstext import StdVectorFst, utils
         from kaldi.gmm.am import DecodableAmDiagGmmScaled
         from kaldi.hmm import add_transition_probs
         from kaldi.matrix import Matrix
 
-        fst, frames = StdVectorFst.from_bytes(graph), Matrix(features)
+        fst = StdVectorFst.from_bytes(graph)
+        frames = Matrix(features if loglikes is None else loglikes)
         scales = options["transition_scale"], options["self_loop_scale"]
         add_transition_probs(self.transitions, [], *scales, fst)
         scoring = options["acoustic_scale"], options["log_sum_exp_prune"]
-        decodable = DecodableAmDiagGmmScaled(self.mixtures, self.transitions, frames, *scoring)
+        if loglikes is None:
+            decodable = DecodableAmDiagGmmScaled(self.mixtures, self.transitions, frames, *scoring)
+        else:
+            decodable = DecodableMatrixScaledMapped(self.transitions, frames, scoring[0])
         for beam in options["beams"]:
             config = FasterDecoderOptions()
             config.beam, config.min_active = beam, options["min_active"]

@@ -51,14 +51,15 @@ class Aligner:
     def hear(self, sound: Sound, transcript: Transcript) -> Heard | None:
         """None if the text does not align."""
         features, beam = sound.features(self.settings.features), self.settings.align_beam
-        path = align(self.kaldi, compile_graph(transcript), features, beam)
+        path = align(self.kaldi, compile_graph(transcript), features, beam, self.loglikes(sound))
         return (
             Heard(sound, sound.excerpt(self.settings.features), transcript, *path) if path else None
         )
 
     def loglikes(self, sound: Sound) -> np.ndarray:
         """(frames, states)"""
-        return all_state_loglikes(self.mixtures, sound.features(self.settings.features))
+        features = sound.features(self.settings.features)
+        return sound.once(self.mixtures, lambda: all_state_loglikes(self.mixtures, features))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Frame log-likelihoods of many models at once: one matrix product for each state."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,13 @@ from tdsv.speaker.mixtures import (
 BLOCK_TERMS = 1 << 17
 BLOCK_FRAMES = 256
 SAFE_RANGE = 60  # of a log sum, within which terms clipped at LOG_TINY do not show
+
+
+class Part(NamedTuple):
+    """Some frames of one state, and the coefficients for them: see `Panel._coefficients`."""
+
+    coefficients: tuple[np.ndarray, ...]
+    rows: np.ndarray  # (frames, 1 + 2 dimensions)
 
 
 class Panel:
@@ -58,57 +66,88 @@ class Panel:
     def loglikes(self, frames: np.ndarray, states: np.ndarray) -> np.ndarray:
         """log p(frames[n] | states[n], model), as (n, models)."""
         order, stretches = group_by_state(self.models[0].own_states(states))
-        rows = expand(frames[order])
-        result = np.empty((len(frames), len(self)), np.float32)
+        result, done = np.empty((len(frames), len(self)), np.float32), 0
+        evaluate = _with_shared_variances if self._shares_variances else _log_sums
+        for block in self._blocks(expand(frames[order]), stretches):
+            loglikes = evaluate(block).T
+            result[order[done : done + len(loglikes)]] = loglikes
+            done += len(loglikes)
+        return result
+
+    def _blocks(
+        self, rows: np.ndarray, stretches: Sequence[tuple[int, slice]]
+    ) -> Iterator[list[Part]]:
+        """A state with many frames takes several blocks, and states with few share one."""
         size = max(BLOCK_FRAMES, BLOCK_TERMS // (self.models[0].weights.shape[1] * len(self)))
+        block, room = list[Part](), size
         for state, stretch in stretches:
             coefficients = self._coefficients(state)
             for piece in pieces(stretch.stop - stretch.start, size):
-                block = rows[stretch][piece].T
-                if self._shares_variances:
-                    loglikes = _with_shared_variances(coefficients[0], coefficients[1], block)
-                else:
-                    loglikes = _log_sums(coefficients[0], block)
-                result[order[stretch][piece]] = loglikes.T
-        return result
+                if piece.stop - piece.start > room:
+                    yield block
+                    block, room = [], size
+                block.append(Part(coefficients, rows[stretch][piece]))
+                room -= piece.stop - piece.start
+        if block:
+            yield block
 
 
-def _log_sums(coefficients: np.ndarray, block: np.ndarray) -> np.ndarray:
-    """(mixtures, gaussians, k) coefficients and (k, frames) to (mixtures, frames)."""
-    mixtures, gaussians, width = coefficients.shape
-    result = np.empty((mixtures, block.shape[1]), np.float32)
-    for some in pieces(mixtures, max(1, BLOCK_TERMS // (gaussians * block.shape[1]))):
-        terms = coefficients[some].reshape(-1, width) @ block
-        terms = terms.reshape(-1, gaussians, block.shape[1])
-        result[some] = exp_below_peak(terms, axis=1) + np.log(terms.sum(1))
+def _products(
+    pairs: Sequence[tuple[np.ndarray, np.ndarray]], some: slice = slice(None)
+) -> np.ndarray:
+    """Pairs of (mixtures, gaussians, k) and (k, frames) to (some mixtures, gaussians, frames)."""
+    mixtures, gaussians, width = pairs[0][0][some].shape
+    terms = np.empty((mixtures * gaussians, sum(x.shape[1] for _, x in pairs)), np.float32)
+    end = 0
+    for coefficients, columns in pairs:
+        start, end = end, end + columns.shape[1]
+        np.matmul(coefficients[some].reshape(-1, width), columns, out=terms[:, start:end])
+    return terms.reshape(mixtures, gaussians, end)
+
+
+def _log_sums(block: Sequence[Part]) -> np.ndarray:
+    """(mixtures, frames)"""
+    pairs = [(coefficients, rows.T) for (coefficients,), rows in block]
+    (mixtures, gaussians, _), frames = pairs[0][0].shape, sum(len(part.rows) for part in block)
+    result, ones = np.empty((mixtures, frames), np.float32), np.ones(gaussians, np.float32)
+    for some in pieces(mixtures, max(1, BLOCK_TERMS // (gaussians * frames))):
+        terms = _products(pairs, some)
+        result[some] = exp_below_peak(terms, axis=1) + np.log(ones @ terms)
     return result
 
 
-def _with_shared_variances(
-    linear: np.ndarray, quadratic: np.ndarray, block: np.ndarray
-) -> np.ndarray:
+def _with_shared_variances(block: Sequence[Part]) -> np.ndarray:
     """`_log_sums` in half the time, for models that differ in their means and weights alone.
 
     The x^2 terms are computed once, and the first model's peak keeps the exponentials of all in
     range. The rare frames for which it does not are done again the careful way.
     """
-    models, gaussians, width = linear.shape
-    common = quadratic @ block[width:]
-    peak = (linear[0] @ block[:width] + common).max(0)
+    models, gaussians, width = block[0].coefficients[0].shape
+    pairs = [(linear, rows.T[:width]) for (linear, _), rows in block]
+    (common,) = _products([(quadratic[None], rows.T[width:]) for (_, quadratic), rows in block])
+    peak = (_products(pairs, slice(1))[0] + common).max(0)
     common -= peak
     sums, ones = np.empty((models, len(peak)), np.float32), np.ones(gaussians, np.float32)
     for some in pieces(models, max(1, BLOCK_TERMS // common.size)):
-        terms = (linear[some].reshape(-1, width) @ block[:width]).reshape(-1, *common.shape)
+        terms = _products(pairs, some)
         terms += common
-        np.exp(np.clip(terms, LOG_TINY, -LOG_TINY, out=terms), out=terms)
+        np.exp(terms.clip(LOG_TINY, -LOG_TINY, out=terms), out=terms)
         np.matmul(ones, terms, out=sums[some])
     result = np.log(sums, out=sums)
-    doubtful = np.flatnonzero((np.abs(result) > SAFE_RANGE).any(0))
+    doubtful = (np.abs(result) > SAFE_RANGE).any(0)
     result += peak
-    if len(doubtful):
-        whole = np.concatenate([linear, np.broadcast_to(quadratic, (models, *quadratic.shape))], 2)
-        result[:, doubtful] = _log_sums(whole, block[:, doubtful])
+    if doubtful.any():
+        by_part = np.split(doubtful, np.cumsum([len(part.rows) for part in block[:-1]], dtype=int))
+        again = [_whole(part, own) for part, own in zip(block, by_part, strict=True) if own.any()]
+        result[:, doubtful] = _log_sums(again)
     return result
+
+
+def _whole(part: Part, chosen: np.ndarray) -> Part:
+    """The chosen frames, with the x^2 coefficients given to each model."""
+    linear, quadratic = part.coefficients
+    each = np.broadcast_to(quadratic, (len(linear), *quadratic.shape))
+    return Part((np.concatenate([linear, each], axis=2),), part.rows[chosen])
 
 
 def all_state_loglikes(
@@ -119,8 +158,8 @@ def all_state_loglikes(
     result = np.empty((len(frames), len(weights)), np.float32)
     if not tied:
         coefficients = model.coefficients[states]
-        for piece in pieces(len(frames), BLOCK_FRAMES):
-            result[piece] = _log_sums(coefficients, expand(frames[piece]).T).T
+        for piece in pieces(len(frames), 2 * BLOCK_FRAMES):
+            result[piece] = _log_sums([Part((coefficients,), expand(frames[piece]))]).T
         return result
     (codebook,) = log_density_coefficients(np.ones(1), model.means, model.variances)
     for piece in pieces(len(frames), BLOCK_FRAMES):

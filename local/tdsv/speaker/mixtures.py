@@ -70,7 +70,7 @@ def exp_below_peak(terms: np.ndarray, axis: int = 0) -> np.ndarray:
     """Replace `terms` by exp(terms - peak), and give the peak along `axis`."""
     peak = terms.max(axis, keepdims=True)
     terms -= peak
-    np.exp(np.maximum(terms, LOG_TINY, out=terms), out=terms)
+    np.exp(terms.clip(LOG_TINY, np.float32(0), out=terms), out=terms)
     return peak.squeeze(axis)
 
 
