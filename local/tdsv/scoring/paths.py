@@ -7,13 +7,19 @@ frames, the best score on leaving it at t is S[t] + max over u < t of (entering[
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from tdsv.kaldi.graphs import states_of
 from tdsv.kaldi.topology import STATES_PER_PHONE
 
 Phones = tuple[int, ...]
+
+# Lifts every score above 0. The bits of such floats, and of -inf, are in the same order when read
+# as integers, whose running maximum NumPy finds four times as fast.
+LIFT = 2.0**28
 
 
 class Scores(NamedTuple):
@@ -33,26 +39,29 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True)
 class Chains:
-    """Pronunciations as chains of states, longest first, to be searched side by side."""
+    """Pronunciations as rows: all their first states, then all second ones, and so on.
 
-    order: np.ndarray  # for each chain, its place among the pronunciations as they were given
-    steps: list[np.ndarray]  # the k-th state of each chain that has one
+    The longest come first in each step, so that a step's rows follow the first of the step before.
+    """
+
+    states: np.ndarray  # (rows,)
+    previous: np.ndarray  # (rows,) the state before each, if there is one
+    steps: list[tuple[slice, slice]]  # the rows that lead to a step, and its own
+    last: np.ndarray  # for each pronunciation, the row of its last state
 
 
 @lru_cache(maxsize=1024)
 def chains(pronunciations: tuple[Phones, ...], backwards: bool = False) -> Chains:
-    order = np.argsort([-len(phones) for phones in pronunciations], kind="stable")
-    rows = [
-        [
-            phone * STATES_PER_PHONE + k
-            for phone in pronunciations[i]
-            for k in range(STATES_PER_PHONE)
-        ]
-        for i in order
-    ]
-    rows = [row[::-1] for row in rows] if backwards else rows
-    steps = [np.array([row[k] for row in rows if k < len(row)]) for k in range(len(rows[0]))]
-    return Chains(order, steps)
+    lengths = STATES_PER_PHONE * np.array([len(phones) for phones in pronunciations])
+    grid = np.full((lengths.max(), len(lengths)), -1)
+    columns = np.argsort(np.argsort(-lengths, kind="stable"))
+    for column, length, phones in zip(columns, lengths, pronunciations, strict=True):
+        grid[:length, column] = states_of(phones)[:: -1 if backwards else 1]
+    used = grid >= 0
+    starts = np.append(0, used.sum(1).cumsum())
+    rows = pairwise(slice(*edges) for edges in pairwise(starts.tolist()))
+    steps = [(slice(a.start, a.start + b.stop - b.start), b) for a, b in rows]
+    return Chains(grid[used], np.roll(grid, 1, axis=0)[used], steps, starts[lengths - 1] + columns)
 
 
 def running_sums(table: np.ndarray) -> np.ndarray:
@@ -64,13 +73,20 @@ def running_sums(table: np.ndarray) -> np.ndarray:
 
 def through(entering: np.ndarray, sums: np.ndarray, searched: Chains) -> np.ndarray:
     """From scores on entering, (times,), to those on leaving each chain, (chains, times)."""
-    best = np.tile(entering, (len(searched.order), 1))
-    for states in searched.steps:
-        own, going = sums[states], best[: len(states)]
-        going -= own
-        np.add(np.fmax.accumulate(going[:, :-1], axis=1), own[:, 1:], out=going[:, 1:])
-        going[:, 0] = -np.inf
-    return best[np.argsort(searched.order)]
+    own, count = sums[searched.states], len(searched.last)
+    # Each row is to hold entering[u] - S[u]. It starts with the part that needs no search.
+    rows = sums[searched.previous]
+    rows[:, 0] = -np.inf
+    rows[:count] = entering + LIFT
+    rows -= own
+    earlier, later = rows.view(np.int64)[:, :-1], rows[:, 1:]
+    for source, target in searched.steps:
+        reached = later[target]
+        reached += np.maximum.accumulate(earlier[source], axis=1).view(np.float64)
+    left = own[searched.last] - LIFT
+    left[:, 0] = -np.inf
+    left[:, 1:] += np.maximum.accumulate(earlier[searched.last], axis=1).view(np.float64)
+    return left
 
 
 def lingering(entering: np.ndarray, sums: np.ndarray) -> np.ndarray:
@@ -81,21 +97,25 @@ def lingering(entering: np.ndarray, sums: np.ndarray) -> np.ndarray:
 def free_path(table: np.ndarray, phone_cost: float) -> np.ndarray:
     """Each frame's state on the best path through any phones, from (frames, states) scores."""
     frames, phones = len(table), table.shape[1] // STATES_PER_PHONE
-    by_depth = table.reshape(frames, phones, STATES_PER_PHONE).transpose(0, 2, 1)
-    # Row 0 holds the score on entering any phone, and row k + 1 that of its k-th state.
-    best = np.full((frames + 1, STATES_PER_PHONE + 1, phones), -np.inf)
-    best[0, 0] = 0
-    for before, after, frame in zip(best, best[1:], by_depth, strict=False):
-        np.add(np.maximum(before[:-1], before[1:]), frame, out=after[1:])
-        after[0] = after[-1].max() - phone_cost
-    row, phone = np.unravel_index(best[-1, 1:].argmax(), (STATES_PER_PHONE, phones))
-    depth, path = int(row), np.empty(frames, int)
+    by_phone = table.reshape(frames, phones, STATES_PER_PHONE)
+    by_depth = np.ascontiguousarray(by_phone.mT, np.float64).reshape(frames, -1)
+    # For each phone the score on entering it, then for each that of its first state, and so on.
+    best = np.full((frames + 1, (STATES_PER_PHONE + 1) * phones), -np.inf)
+    best[0, :phones] = 0
+    moving, staying = best[:, :-phones], best[:, phones:]
+    views = moving, staying, by_depth, staying[1:], best[1:, -phones:], best[1:, :phones]
+    for moves, stays, frame, after, leaving, entering in zip(*views, strict=False):
+        np.maximum(moves, stays, out=after)
+        after += frame
+        entering.fill(leaving.item(leaving.argmax()) - phone_cost)
+    has_moved, came_from = moving > staying, best[:, -phones:].argmax(1).tolist()
+    (depth, phone), path = divmod(int(staying[-1].argmax()), phones), []
     for t in range(frames - 1, -1, -1):
-        path[t] = phone * STATES_PER_PHONE + depth
-        if best[t, depth, phone] > best[t, depth + 1, phone]:
-            phone = phone if depth else best[t, -1].argmax()
+        path.append(phone * STATES_PER_PHONE + depth)
+        if has_moved.item(t, depth * phones + phone):
+            phone = phone if depth else came_from[t]
             depth = (depth - 1) % STATES_PER_PHONE
-    return path
+    return np.array(path[::-1])
 
 
 def phones_on(path: Sequence[int] | np.ndarray) -> Phones:
