@@ -23,7 +23,12 @@ rule force_align:
     log:
         LOG / "align/{key}.{set}.{shard}.log",
     params:
-        call=lambda w: call("force_align", set_name=w.set, beam=spec(w).align_beam),
+        call=lambda w: call(
+            "force_align",
+            set_name=w.set,
+            beam=spec(w).align_beam,
+            deltas=unstored_deltas(spec(w).features, w.set),
+        ),
         paths=paths,
     threads: 1
     resources:

@@ -52,6 +52,7 @@ rule adapt_extra_cohort:
             method=spec(w).adaptation,
             warps=spec(w).normalization.get("warps", []),
             training_speakers=spec(w).normalization.get("training_speakers", 0),
+            training_deltas=unstored_deltas(spec(w).features, "train"),
         ),
         paths=paths,
     threads: 1

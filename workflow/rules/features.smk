@@ -22,7 +22,7 @@ rule compute_features:
     params:
         call=lambda w: call(
             "compute_features",
-            front_end=spec(w),
+            front_end=spec(w).but(deltas=spec(w).deltas - unstored_deltas(spec(w), w.set)),
             augmentation=augmentation(spec(w), w.set),
             sample_rate=CONFIG.sample_rate,
             set_name=w.set,

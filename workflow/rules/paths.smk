@@ -50,6 +50,11 @@ def augmentation(front_end, set_name):
     return CONFIG.augmentation if front_end.augmented_share and set_name == "train" else ()
 
 
+def unstored_deltas(front_end, set_name):
+    """Augmented training sets are the largest files, so those who read them add the differences."""
+    return front_end.deltas if augmentation(front_end, set_name) else 0
+
+
 @cache
 def features_dir(front_end, set_name):
     settings = [front_end, augmentation(front_end, set_name), CONFIG.sample_rate, CONFIG.binding]

@@ -47,7 +47,11 @@ rule train_base:
     log:
         LOG / "train/{key}.log",
     params:
-        call=lambda w: call("train_base", base=spec(w).model.base),
+        call=lambda w: call(
+            "train_base",
+            base=spec(w).model.base,
+            deltas=unstored_deltas(spec(w).model.features, "train"),
+        ),
         paths=paths,
     threads: training_threads
     resources:
@@ -75,7 +79,11 @@ rule tie_mixtures:
     log:
         LOG / "train/{key}.log",
     params:
-        call=lambda w: call("tie_mixtures", base=spec(w).model.base),
+        call=lambda w: call(
+            "tie_mixtures",
+            base=spec(w).model.base,
+            deltas=unstored_deltas(spec(w).model.features, "train"),
+        ),
         paths=paths,
     threads: 1
     resources:

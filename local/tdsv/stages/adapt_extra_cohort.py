@@ -25,6 +25,7 @@ def adapt_extra_cohort(
     method: Method,
     warps: list[float],
     training_speakers: int,
+    training_deltas: int,
 ) -> None:
     """Cohort speakers with a longer or shorter vocal tract, and training speakers."""
     extra: dict[str, Enrolment] = {}
@@ -37,7 +38,7 @@ def adapt_extra_cohort(
     if training_speakers:
         listed = listed_enrolments(models, audio, Speech(features, alignments), method.utterances)
         size = max(len(enrolment.utterances) for enrolment in listed.values())
-        speech = Speech(training_features, training_alignments)
+        speech = Speech(training_features, training_alignments, training_deltas)
         others = _other_speakers(audio, training_audio, speech, size)[:training_speakers]
         extra |= {f"{enrolment.speaker} in training": enrolment for enrolment in others}
     write_adapted(speakers, extra, base, method)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from tdsv.config.adaptation import Method
 from tdsv.data.prepared import read_models, read_recordings
 from tdsv.errors import InputError
-from tdsv.kaldi.archives import Alignments, Archive
+from tdsv.kaldi.archives import Alignments
+from tdsv.kaldi.deltas import ArchiveWithDeltas
 from tdsv.speaker.adaptation import Adaptation
 from tdsv.speaker.baum_welch import AlignedFeatures
 from tdsv.speaker.storage import read_base, write_speakers
@@ -17,8 +18,10 @@ from tdsv.stages.shards import progress
 class Speech:
     """A set's features, with their alignments if the system has an aligner."""
 
-    def __init__(self, features: Sequence[Path], alignments: Sequence[Path]) -> None:
-        self._features = Archive(features)
+    def __init__(
+        self, features: Sequence[Path], alignments: Sequence[Path], deltas: int = 0
+    ) -> None:
+        self._features = ArchiveWithDeltas(features, deltas)
         self._alignments = Alignments(alignments) if alignments else None
 
     def __contains__(self, utterance: object) -> bool:

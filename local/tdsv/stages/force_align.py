@@ -4,8 +4,9 @@ from pathlib import Path
 from tdsv.data.prepared import read_cases
 from tdsv.files import write_text
 from tdsv.kaldi.aligner import align
-from tdsv.kaldi.archives import Archive, write_archive
+from tdsv.kaldi.archives import write_archive
 from tdsv.kaldi.bindings import open_binding
+from tdsv.kaldi.deltas import ArchiveWithDeltas
 from tdsv.kaldi.graphs import compile_graph
 from tdsv.stages.shards import progress
 
@@ -22,9 +23,11 @@ def force_align(
     skipped: Path,
     set_name: str,
     beam: float | None,
+    deltas: int = 0,
 ) -> None:
     """Align the cases whose utterances are in `features`. Those that fail go to `skipped`."""
-    hmms, archive = open_binding(pykaldi).Model(model.read_bytes()), Archive([features])
+    hmms = open_binding(pykaldi).Model(model.read_bytes())
+    archive = ArchiveWithDeltas([features], deltas)
     audible = [case for case in read_cases(cases) if case.utterance in archive]
     graph, found = lru_cache(maxsize=4096)(compile_graph), {}
     for case in progress(audible, "alignments"):

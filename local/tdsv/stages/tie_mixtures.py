@@ -1,7 +1,8 @@
 from pathlib import Path
 
 from tdsv.config.acoustic import Tied
-from tdsv.kaldi.archives import Alignments, Archive
+from tdsv.kaldi.archives import Alignments
+from tdsv.kaldi.deltas import ArchiveWithDeltas
 from tdsv.kaldi.topology import Parameters, state_of
 from tdsv.speaker.storage import read_base, write_base
 from tdsv.speaker.tied import tie
@@ -18,9 +19,10 @@ def tie_mixtures(
     aligner: Path,
     arrays: Path,
     base: Tied,
+    deltas: int = 0,
 ) -> None:
     """The Gaussians are the `codebook`'s, and the transitions the `aligner`'s."""
-    archive = Archive(features)
+    archive = ArchiveWithDeltas(features, deltas)
     usable = usable_cases(cases, audio, archive, base.without)
     frames, transition_ids = aligned_frames(usable, archive, Alignments(alignments))
     _, self_loops = read_base(aligner)

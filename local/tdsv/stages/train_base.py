@@ -6,8 +6,9 @@ from tdsv.config.acoustic import Gmm, Hmm
 from tdsv.data.prepared import format_symbols, read_symbols
 from tdsv.files import atomic, write_text
 from tdsv.kaldi import training
-from tdsv.kaldi.archives import Alignments, Archive
+from tdsv.kaldi.archives import Alignments
 from tdsv.kaldi.bindings import open_binding
+from tdsv.kaldi.deltas import ArchiveWithDeltas
 from tdsv.kaldi.kalpy_binding import Model
 from tdsv.kaldi.topology import model_text, tree_text
 from tdsv.speaker.storage import write_base
@@ -28,9 +29,11 @@ def train_base(
     arrays: Path,
     base: Hmm | Gmm,
     threads: int,
+    deltas: int = 0,
 ) -> None:
     """HMMs start flat, unless they are given another model's `alignments`."""
-    archive, binding, names = Archive(features), open_binding(pykaldi), read_symbols(phone_set)
+    archive = ArchiveWithDeltas(features, deltas)
+    binding, names = open_binding(pykaldi), read_symbols(phone_set)
     usable, size = usable_cases(cases, audio, archive, base.without), base.gaussians
     if isinstance(base, Gmm):
         frames = np.concatenate([archive[case.utterance] for case in usable])
