@@ -14,4 +14,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cp "$1" "$scratch/environment.yml"
 rm -rf "$2"
-"$tool" env create --yes --quiet --prefix "$2" --file "$scratch/environment.yml"
+# With --quiet, micromamba would not say why it failed.
+if ! "$tool" env create --yes --prefix "$2" --file "$scratch/environment.yml" &>"$scratch/log"; then
+    tail -n 40 "$scratch/log" >&2
+    echo "${tool##*/} could not build the environment of $1." >&2
+    exit 1
+fi
