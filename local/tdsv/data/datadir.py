@@ -80,7 +80,7 @@ def _read_pairs(
     for line, value in rows.values():
         if len(value.split()) != 1:
             inputs.report(path, line, f'expected two fields with a space between, "{form}"')
-    return rows
+    return {name: (line, inputs.respell(value)) for name, (line, value) in rows.items()}
 
 
 def _read_recordings(folder: Path, inputs: Inputs) -> Located:
@@ -105,7 +105,7 @@ def _read_segments(path: Path, recordings: Located, inputs: Inputs) -> Located:
         audio = Audio("")  # stands in after a problem, so that the id raises no further ones
         try:
             recording, start, end, *channel = rest.split()
-            start_s, end_s = float(start), float(end)
+            recording, start_s, end_s = inputs.respell(recording), float(start), float(end)
         except ValueError:
             problem = 'expected "utterance recording start end [channel]", in seconds such as 1.25'
             inputs.report(path, line, problem)

@@ -1,13 +1,15 @@
 """Reading the user's files, noting which were consulted and everything that is wrong with them."""
 
 import os
+import re
+import unicodedata
 from collections.abc import Iterator
-from operator import itemgetter
 from pathlib import Path
 
 from tdsv.errors import InputError
 
 MAX_PROBLEMS_PER_FILE = 100
+FENCE = re.compile(r"```[\w.-]*")  # around a table that was copied from Markdown
 
 Stamp = str  # changes whenever the file does; empty for a file that is not there
 
@@ -21,6 +23,11 @@ def stamp(path: Path | str) -> Stamp:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
+def composed(text: str) -> str:
+    """One form for é, which is one character in most files, and two in macOS's file names."""
+    return unicodedata.normalize("NFC", text)
+
+
 class Inputs:
     """Readers report here and carry on, so that one run shows the user every problem."""
 
@@ -28,6 +35,7 @@ class Inputs:
         self.stamps: dict[str, Stamp] = {}
         self.problems: list[str] = []
         self._found: dict[str, set[int]] = {}
+        self._spellings: dict[str, str] = {}
 
     def watch(self, path: Path | str) -> Stamp:
         """Note that the result depends on `path`, or on its absence. Call it before reading."""
@@ -35,6 +43,12 @@ class Inputs:
         if name not in self.stamps:
             self.stamps[name] = stamp(name)
         return self.stamps[name]
+
+    def respell(self, ids: str) -> str:
+        """Each id as it was first typed, whether its accents are composed here or not."""
+        if ids.isascii():
+            return ids
+        return re.sub(r"\S+", lambda m: self._spellings.setdefault(composed(m[0]), m[0]), ids)
 
     def report(self, path: Path | str, line: int, problem: str) -> None:
         """`line` counts from 1; 0 stands for the whole file."""
@@ -77,7 +91,8 @@ class Inputs:
             self.report(path, line, "not UTF-8 text: save the file as UTF-8")
         else:
             if "\0" not in text:
-                return filter(itemgetter(1), enumerate(map(str.strip, text.split("\n")), 1))
+                rows = enumerate(map(str.strip, text.split("\n")), 1)
+                return (row for row in rows if row[1] and not FENCE.fullmatch(row[1]))
             self.report(path, 0, "not UTF-8 text: save the file as UTF-8")
         return iter(())
 
@@ -88,7 +103,7 @@ class Inputs:
             return rows
         for number, line in self.lines(path):
             key, *rest = line.split(maxsplit=1)
-            if key in rows:
+            if (key := self.respell(key)) in rows:
                 self.report(path, number, f"{key} is also on line {rows[key][0]}: keep one")
             else:
                 rows[key] = number, "".join(rest)

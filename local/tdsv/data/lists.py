@@ -194,24 +194,27 @@ def _column_names(fields: list[str]) -> tuple[float, int]:
 def _split_lines(path: Path, ids: Container[str], inputs: Inputs) -> Iterator[Row]:
     lines = inputs.lines(path)
     sample = list(islice(lines, SAMPLE_ROWS))
-    delimiter = _delimiter([text for _, text in sample], ids)
+    delimiter = _delimiter([text for _, text in sample], ids, inputs)
     for line, text in chain(sample, lines):
         try:
             fields = _split(text, delimiter)
         except csv.Error as error:
             inputs.report(path, line, f"cannot be split at {delimiter!r}: {error}")
             continue
+        if not text.isascii():
+            fields = list(map(inputs.respell, fields))
         is_comment = text[0] == "#" and not any(field in ids for field in fields)
         if any(fields) and not is_comment and not (line == 1 and SEPARATOR_HINT.fullmatch(text)):
             yield line, fields
 
 
-def _delimiter(sample: list[str], utterances: Container[str]) -> str | None:
+def _delimiter(sample: list[str], utterances: Container[str], inputs: Inputs) -> str | None:
     """Ids and prompts may hold commas, so take the delimiter that uncovers most known ids."""
 
     def hits(delimiter: str | None) -> int:
         fields = (field for text in sample for field in text.split(delimiter))
-        return sum((field.strip(' "') if delimiter else field) in utterances for field in fields)
+        names = (field.strip(' "') if delimiter else field for field in fields)
+        return sum(inputs.respell(name) in utterances for name in names)
 
     best = max((None, ",", ";", "\t"), key=hits)
     if hits(best):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from tdsv.data.corpus import NONTARGET, TARGET, WRONG_WORDS, Trial
-from tdsv.data.inputs import Inputs
+from tdsv.data.inputs import FENCE, Inputs, composed
 from tdsv.data.lists import SAMPLE_ROWS, read_trial_list
 from tdsv.data.text import words
 from tdsv.errors import InputError
@@ -63,6 +64,9 @@ def read_scores(path: Path) -> pd.DataFrame:
     """`score`, with `label`, `model`, `utterance` and `prompt` where present, indexed by line."""
     try:
         content = path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" ")
+        if b"```" in content:
+            fence = f"(?m)^(\ufeff)?[ \t]*{FENCE.pattern}[ \t]*(?=\r?$)"
+            content = re.sub(fence.encode(), b"", content)
         lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig")
         layout = find_layout(path, list(islice(lines, SAMPLE_ROWS)), _spread_lines(content))
         try:
@@ -78,7 +82,7 @@ def read_scores(path: Path) -> pd.DataFrame:
 
     text = [role for role in table if role != "score"]
     for role in text:
-        table[role] = _recode(table[role], str.strip)
+        table[role] = _recode(table[role], lambda cell: composed(cell.strip()))
     table = table[table["score"].notna() | (table[text] != "").any(axis=1)]
     numbers = table["score"]
     if numbers.dtype != float:
@@ -186,6 +190,7 @@ def _for_trials(table: pd.DataFrame, scores: Path, trials: Path) -> pd.DataFrame
         raise InputError(f"{scores}: names no models and utterances: leave out the trial list")
     known = [table[key].cat.categories for key in _IDS]
     inputs = Inputs()
+    inputs.respell(" ".join([*known[0], *known[1]]))  # the list's ids then take the scores' form
     rows = read_trial_list(trials, set(known[0]), set(known[1]), inputs)
     listed = pd.DataFrame(np.fromiter(rows, _TRIAL)).set_index("line")
     inputs.raise_problems()
@@ -202,6 +207,7 @@ def scores_for(listed: pd.DataFrame, trials: Path, scores: Path) -> np.ndarray:
         if not set(_IDS) <= set(side):
             raise InputError(f"{path}: names no models and utterances, which matching needs")
     keys = _IDS
+    listed = listed.assign(**{k: _recode(listed[k].astype("category"), composed) for k in keys})
     if table.duplicated(keys).any():
         if not all("prompt" in side and (side["prompt"] != "").all() for side in (table, listed)):
             return _in_order(table, scores, listed, trials)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from tdsv.data.corpus import TARGET, WRONG_TEXT
-from tdsv.data.inputs import Inputs
+from tdsv.data.inputs import Inputs, composed
 from tdsv.errors import InputError
 from tdsv.evaluation.comparison import Comparison, System
 from tdsv.evaluation.conditions import conditions
@@ -71,9 +71,10 @@ def _with_speakers(table: pd.DataFrame, utt2spk: Path, scores: Path) -> pd.DataF
     if not {"model", "utterance"} <= set(table):
         raise InputError(f"{scores}: names no models and utterances, so speakers cannot be told")
     inputs = Inputs()
-    known = {name: speaker for name, (_, speaker) in inputs.table(utt2spk).items() if speaker}
+    rows = inputs.table(utt2spk).items()
+    known = {composed(name): composed(speaker) for name, (_, speaker) in rows if speaker}
     inputs.raise_problems()
-    models, utterances = table["model"].astype(str), table["utterance"].astype(str)
+    models, utterances = (table[key].astype(str).map(composed) for key in ("model", "utterance"))
     if absent := sorted(set(utterances) - known.keys()):
         raise InputError(
             f'{utt2spk}: expected "utterance speaker" for every test utterance, but it lacks '

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tdsv.data.inputs import composed
 from tdsv.data.prepared import read_models
 from tdsv.data.scp import read_scp
 from tdsv.data.tsv import read_tsv
@@ -49,10 +50,11 @@ def _cosines(trials: pd.DataFrame, lists: dict[str, tuple[str, ...]], path: Path
 
 def _directions(path: Path, names: pd.Index) -> np.ndarray:
     """The utterances' vectors at unit length, (utterances, dimensions)."""
-    places = {} if path.suffix == ".ark" else read_scp(path)
+    index = {} if path.suffix == ".ark" else read_scp(path)
+    places, names = {composed(key): at for key, at in index.items()}, names.map(composed)
     try:
         if path.suffix == ".ark":
-            vectors = read_vectors(path)
+            vectors = {composed(key): vector for key, vector in read_vectors(path).items()}
         else:
             vectors = {name: read_vector(*places[name]) for name in names if name in places}
     except Exception as error:  # kaldi-io has no class for its own
