@@ -119,7 +119,7 @@ def test_bootstrap_equals_repeating_the_trials_of_each_drawn_speaker(takes, tole
         resample = [np.repeat(values[mask], repeats[mask]) for mask in (target, ~target)]
         literal.append((metrics.eer(*resample), metrics.fr_at_fa(*resample)))
 
-    trials = [bootstrap.Trials(values[m], claimed[m], speaker[m]) for m in (target, ~target)]
+    trials = [bootstrap.ScoredTrials(values[m], claimed[m], speaker[m]) for m in (target, ~target)]
     eers, frs = bootstrap.resampled_rates(*trials, draws)
     assert eers == pytest.approx(np.array(literal)[:, 0], abs=tolerance)
     assert frs == pytest.approx(np.array(literal)[:, 1], abs=10 * tolerance)

@@ -98,8 +98,6 @@ def test_tables_are_also_written_as_tsv(full):
 
 
 def test_one_faultless_system_on_real_speech(tmp_path):
-    (tmp_path / "report").mkdir()
-    (tmp_path / "report" / "unscored.tsv").write_text("from an earlier run")
     text = page(tmp_path, trial_table(speakers=2), {"only": (settings(), 50)})
     assert "only has an equal error rate of 0.00%" in text and "Every trial was scored" in text
     assert "is synthetic" not in text

@@ -33,10 +33,10 @@ def _spelled_out(given: Any) -> list[Any] | None:
     return [i if isinstance(i, dict | Spec) else {"kind": "kaldi", "path": i} for i in items]
 
 
-Training = Annotated[
+TrainingSource = Annotated[
     DataDirectory | Timit | SpeechoceanAdults | LibrispeechTraining, Field(discriminator="kind")
 ]
-TrainingSets = Annotated[tuple[Training, ...], FROM_LIST, Field(min_length=1)]
+TrainingSets = Annotated[tuple[TrainingSource, ...], FROM_LIST, Field(min_length=1)]
 
 
 class AnyCorpus(Spec):
@@ -126,7 +126,7 @@ class Yoho(BuiltInCorpus):
 
 class Demo(BuiltInCorpus):
     kind: Literal["demo"] = "demo"
-    train_speakers: int = Field(default=20, ge=1, description="Training speakers.")
+    train_speakers: int = Field(default=20, ge=1, description="TrainingSource speakers.")
     train_phrases: int = Field(default=20, ge=2, le=1000, description="Utterances of each.")
     speakers: int = Field(default=24, ge=2, description="Evaluation speakers, the cohort included.")
     enroll_sessions: int = Field(

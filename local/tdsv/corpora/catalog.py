@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from tdsv.config.corpus import DataDirectory, LibrispeechTraining, SpeechoceanAdults, Training
+from tdsv.config.corpus import DataDirectory, LibrispeechTraining, SpeechoceanAdults, TrainingSource
 from tdsv.config.experiment import Config
 from tdsv.corpora import an4, arabic, demo, kaldi, librispeech, speechocean762, timit, yoho
 from tdsv.corpora.protocols import registered
@@ -36,7 +36,7 @@ TRAINING: dict[str, Reader] = {
     "timit": timit.prepare_timit,
 }
 # Corpora with too few speakers of their own to train on.
-BORROWED_TRAINING: dict[str, list[Training]] = {
+BORROWED_TRAINING: dict[str, list[TrainingSource]] = {
     "an4": [SpeechoceanAdults(), LibrispeechTraining()],
     "librispeech": [SpeechoceanAdults(), LibrispeechTraining()],
     "yoho": [SpeechoceanAdults()],

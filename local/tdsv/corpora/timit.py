@@ -32,7 +32,7 @@ PHONES_OF = {
 }
 
 
-class Segment(NamedTuple):
+class MarkedPhone(NamedTuple):
     phone: int  # an index into CMU_PHONES
     start_s: float
     end_s: float
@@ -53,9 +53,9 @@ def prepare_timit(request: Request[Timit]) -> Corpus:
     return Corpus(train=utterances)
 
 
-def read_phones(path: Path, inputs: Inputs) -> list[Segment]:
+def read_phones(path: Path, inputs: Inputs) -> list[MarkedPhone]:
     """The segments of a .PHN file, in the lexicon's phones."""
-    segments: list[Segment] = []
+    segments: list[MarkedPhone] = []
     previous, pending_s = "", None
     for line, row in inputs.lines(path):
         try:
@@ -73,11 +73,11 @@ def read_phones(path: Path, inputs: Inputs) -> list[Segment]:
         for position, phone in enumerate(phones):
             step_s = (end_s - start_s) / len(phones)
             begin_s = start_s + position * step_s
-            segments.append(Segment(CMU_PHONES.index(phone), begin_s, begin_s + step_s))
+            segments.append(MarkedPhone(CMU_PHONES.index(phone), begin_s, begin_s + step_s))
     return segments
 
 
-def _transcript(segments: list[Segment]) -> Transcript:
+def _transcript(segments: list[MarkedPhone]) -> Transcript:
     """One pseudo-word for each stretch between pauses, the only places where silence may fall."""
     runs = groupby((segment.phone for segment in segments), key=lambda phone: phone == SILENCE)
     stretches = [tuple(run) for is_pause, run in runs if not is_pause]

@@ -108,12 +108,12 @@ def _check_unheard(
     heard = {digest: name for name, digest in others.items()}
     copies = {name: heard[digest] for name, digest in sounds.items() if digest in heard}
     for trial in protocol.trials:
-        if twin := copies.pop(trial.utterance, None):
+        if original := copies.pop(trial.utterance, None):
             inputs.report(
                 protocol.file,
                 trial.line,
                 f"the test utterance {trial.utterance} has the same audio as the {role} "
-                f"utterance {twin}: remove one of them",
+                f"utterance {original}: remove one of them",
             )
 
 

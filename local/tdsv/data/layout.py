@@ -27,7 +27,7 @@ from tdsv.data.lists import format_models, format_trial_list
 from tdsv.data.prepared import (
     TRIAL_COLUMNS,
     Case,
-    Recording,
+    PreparedAudio,
     format_cases,
     format_claims,
     format_recordings,
@@ -119,12 +119,12 @@ def lay_out(
     return files | {"summary.json": summary.to_json()}
 
 
-def _recording(utterance: Utterance, contents: Contents) -> Recording:
+def _recording(utterance: Utterance, contents: Contents) -> PreparedAudio:
     audio = utterance.audio
     duration_s, digest, _ = contents[replace(audio, effect=None, effect_seed=0)]
     if audio.effect:
         digest += f" {audio.effect} {audio.effect_seed}"
-    return Recording(audio, duration_s, digest, utterance.speaker)
+    return PreparedAudio(audio, duration_s, digest, utterance.speaker)
 
 
 def _test_set(

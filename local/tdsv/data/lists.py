@@ -50,7 +50,7 @@ SAMPLE_ROWS = 1000  # looked at to tell the order of the columns
 TITLE_ROWS = 20  # looked at for a header, below any title
 SEPARATOR_HINT = re.compile(r'"?sep=.?"?[,;]*', re.I)  # a first line that Excel understands
 
-Row = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 Columns = tuple[int, int, int, slice]  # where a row has model, utterance, label and prompt
 KALDI_ORDER = (0, 1, 2, slice(3, None))
 VOXCELEB_ORDER = (1, 2, 0, slice(3, None))
@@ -133,13 +133,15 @@ def read_trial_list(
 
 
 def _may_be_trial(
-    row: Row, columns: Columns, models: Container[str], utterances: Container[str]
+    row: NumberedRow, columns: Columns, models: Container[str], utterances: Container[str]
 ) -> bool:
     [(model, name, label, _, _)] = _pick([row], columns)
     return model in models or name in utterances or bool(label_of(label))
 
 
-def _pick(rows: Iterable[Row], columns: Columns) -> Iterator[tuple[str, str, str, str, int]]:
+def _pick(
+    rows: Iterable[NumberedRow], columns: Columns
+) -> Iterator[tuple[str, str, str, str, int]]:
     """Each row's model, utterance, label and prompt, empty where it has none; and its line."""
     model, name, label, prompt = columns
     width = max(model, name, label) + 1
@@ -169,7 +171,9 @@ def _named_columns(header: list[str]) -> list[Columns]:
     return [(model, name, label, slice(prompt[0], None if end == len(header) else end))]
 
 
-def _rows(path: Path, ids: Container[str], inputs: Inputs) -> tuple[list[str], Iterator[Row]]:
+def _rows(
+    path: Path, ids: Container[str], inputs: Inputs
+) -> tuple[list[str], Iterator[NumberedRow]]:
     """The header, if there is one, and the fields of each row after it."""
     known_problems = len(inputs.problems)
     rows = _split_lines(path, ids, inputs)
@@ -191,7 +195,7 @@ def _column_names(fields: list[str]) -> tuple[float, int]:
     return count / sum(map(bool, fields)), count
 
 
-def _split_lines(path: Path, ids: Container[str], inputs: Inputs) -> Iterator[Row]:
+def _split_lines(path: Path, ids: Container[str], inputs: Inputs) -> Iterator[NumberedRow]:
     lines = inputs.lines(path)
     sample = list(islice(lines, SAMPLE_ROWS))
     delimiter = _delimiter([text for _, text in sample], ids, inputs)

@@ -15,7 +15,7 @@ TRIAL_COLUMNS = (
 
 
 @dataclass(frozen=True)
-class Recording:
+class PreparedAudio:
     audio: Audio
     duration_s: float
     digest: str  # of the decoded samples
@@ -31,7 +31,7 @@ class Case:
     transcript: Transcript | None
 
 
-def format_recordings(recordings: Mapping[str, Recording]) -> str:
+def format_recordings(recordings: Mapping[str, PreparedAudio]) -> str:
     rows = {
         name: (*astuple(r.audio), r.duration_s, r.digest, r.speaker)
         for name, r in recordings.items()
@@ -39,9 +39,9 @@ def format_recordings(recordings: Mapping[str, Recording]) -> str:
     return json.dumps(rows, sort_keys=True)
 
 
-def read_recordings(path: Path) -> dict[str, Recording]:
+def read_recordings(path: Path) -> dict[str, PreparedAudio]:
     rows = json.loads(path.read_bytes())
-    return {name: Recording(Audio(*row[:-3]), *row[-3:]) for name, row in rows.items()}
+    return {name: PreparedAudio(Audio(*row[:-3]), *row[-3:]) for name, row in rows.items()}
 
 
 def format_cases(cases: Iterable[Case]) -> str:
@@ -86,7 +86,7 @@ def read_symbols(path: Path) -> tuple[str, ...]:
 
 
 def cohort_in_training(
-    cohort: Mapping[str, Recording], training: Mapping[str, Recording]
+    cohort: Mapping[str, PreparedAudio], training: Mapping[str, PreparedAudio]
 ) -> dict[str, str]:
     """For each training speaker who is in the cohort, by id or by audio, that cohort speaker."""
     known = {key: r.speaker for r in cohort.values() for key in (r.speaker, r.digest)}

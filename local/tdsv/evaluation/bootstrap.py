@@ -23,7 +23,7 @@ _FA_LEVELS = 0.01 * np.exp(np.sinh(np.linspace(-2, 2, 61)) / 2)
 _SHORT_CURVE = 200
 
 
-class Trials(NamedTuple):
+class ScoredTrials(NamedTuple):
     """Scores with the indices of their claimed and test speakers, each of shape (trials,)."""
 
     scores: np.ndarray
@@ -56,14 +56,14 @@ class Resampler:
         if len(pd.unique(self._claimed[condition.targets])) < MIN_SPEAKERS:
             return None
         targets, nontargets = (
-            Trials(scores[mask], self._claimed[mask], self._speaker[mask])
+            ScoredTrials(scores[mask], self._claimed[mask], self._speaker[mask])
             for mask in (condition.targets, condition.nontargets)
         )
         return resampled_rates(targets, nontargets, self._draws)
 
 
 def resampled_rates(
-    targets: Trials, nontargets: Trials, draws: np.ndarray
+    targets: ScoredTrials, nontargets: ScoredTrials, draws: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The EER, and FR at FA = 1%, of each resample that has both kinds of trial.
 
@@ -88,7 +88,7 @@ def interval(resampled: np.ndarray) -> np.ndarray:
     return np.percentile(resampled, [2.5, 97.5], axis=-1)
 
 
-def _counts_below(thresholds: np.ndarray, trials: Trials, draws: np.ndarray) -> np.ndarray:
+def _counts_below(thresholds: np.ndarray, trials: ScoredTrials, draws: np.ndarray) -> np.ndarray:
     """How many trials of each resample score below each threshold: (thresholds, resamples).
 
     Trials are first counted by score bin and pair of speakers; a resample w then holds w' C w

@@ -23,7 +23,7 @@ def read_json(path: Path) -> Any:
 
 
 @dataclass(frozen=True)
-class System:
+class SystemScores:
     """Scores and statuses are in the order of the trial table."""
 
     settings: dict[str, Any]
@@ -34,7 +34,7 @@ class System:
     is_llr: bool = False  # said of scores from elsewhere, which have no threshold
 
     @classmethod
-    def read(cls, path: Path, settings: dict[str, Any], threshold: float | None) -> "System":
+    def read(cls, path: Path, settings: dict[str, Any], threshold: float | None) -> "SystemScores":
         table = read_tsv(path, ["score", "status"])
         status = table["status"].astype("category")
         return cls(settings, table["score"].to_numpy(float), status, threshold, path)
@@ -50,11 +50,11 @@ class System:
 
 def read_systems(
     settings: Path, scores: Sequence[Path], thresholds: Sequence[Path]
-) -> dict[str, System]:
+) -> dict[str, SystemScores]:
     """In display order, as `settings` lists them; the first is the baseline."""
     files = zip(read_json(settings).items(), scores, thresholds, strict=True)
     return {
-        name: System.read(path, own, read_json(extras)["threshold"])
+        name: SystemScores.read(path, own, read_json(extras)["threshold"])
         for (name, own), path, extras in files
     }
 
@@ -64,7 +64,7 @@ class Comparison:
     """The metrics' files are read when first needed."""
 
     trials: pd.DataFrame
-    systems: dict[str, System]
+    systems: dict[str, SystemScores]
     metrics_file: Path
     differences_file: Path
     cost_file: Path | None = None

@@ -5,8 +5,8 @@ from typing import Any
 
 from tdsv.evaluation.comparison import Comparison
 
-type Settings = dict[str, Any]  # by dotted key, such as "adaptation.classes"
-type Systems = dict[str, Settings]
+type FlatSettings = dict[str, Any]  # by dotted key, such as "adaptation.classes"
+type Systems = dict[str, FlatSettings]
 
 
 def select(comparison: Comparison, key: str, *values: str) -> Systems:

@@ -9,7 +9,7 @@ from tdsv.data.tsv import read_tsv
 from tdsv.evaluation import plots, published
 from tdsv.evaluation.comparison import Comparison
 from tdsv.evaluation.grids import (
-    Settings,
+    FlatSettings,
     Systems,
     amount,
     ascending,
@@ -114,17 +114,17 @@ def _conditions(comparison: Comparison, with_text: bool) -> dict[str, str]:
     return {population: name + suffix for population, name in conditions.items()}
 
 
-def _is_literal(settings: Settings) -> bool:
+def _is_literal(settings: FlatSettings) -> bool:
     return settings.get("normalization.likelihood") == "whole"
 
 
-def _sum_variant(settings: Settings) -> tuple[bool, str] | None:
+def _sum_variant(settings: FlatSettings) -> tuple[bool, str] | None:
     if settings["normalization.kind"] != "posterior" or _is_literal(settings):
         return None
     return settings["normalization.include_claimed"], settings["normalization.combine"]
 
 
-def _method(settings: Settings) -> str | None:
+def _method(settings: FlatSettings) -> str | None:
     kind = settings["normalization.kind"]
     if _is_literal(settings):
         return "Σ, literal"

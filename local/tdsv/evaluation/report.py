@@ -66,10 +66,8 @@ def write_page(
         _provenance(comparison, provenance, data),
     ]
 
-    written = set().union(*(each.write_files(figures) for each in results + details))
-    for path in set(figures.iterdir()) - written:
-        if path.suffix in (".tsv", ".tex", ".svg"):
-            path.unlink()  # of an earlier run, whose systems or failures were others
+    for section in results + details:
+        section.write_files(figures)
     write_text(det_file, det)
     html = _template().render(
         name=provenance["config"]["name"],

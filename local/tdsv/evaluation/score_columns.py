@@ -43,7 +43,7 @@ type Rows = list[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnLayout:
     delimiter: str
     decimal: str
     first_line: int
@@ -56,7 +56,7 @@ def score_label(text: str) -> str | None:
     return NONTARGET if text[:1] == "-" and label_of(text[1:]) == TARGET else label_of(text)
 
 
-def find_layout(path: Path, top: list[str], later: list[str]) -> Layout:
+def find_layout(path: Path, top: list[str], later: list[str]) -> ColumnLayout:
     """The first delimiter under which the lines hold a score, and a label or a pair of ids.
 
     `later` are lines from all over the rest, since the `top` of a sorted file is all alike.
@@ -73,7 +73,7 @@ def find_layout(path: Path, top: list[str], later: list[str]) -> Layout:
             written = "".join("".join(f[columns["score"] :][:1]) for _, f in rows)
             decimal = "," if written.count(",") > written.count(".") else "."
             width = max(width, *(len(fields) for _, fields in rows))
-            return Layout(delimiter, decimal, rows[0][0], width, columns)
+            return ColumnLayout(delimiter, decimal, rows[0][0], width, columns)
     raise InputError(
         f'{path}: found no scores: expected rows of "model utterance score [label]" or '
         f'"score label", or else {NAME_THEM}'

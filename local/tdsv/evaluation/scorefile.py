@@ -20,7 +20,13 @@ from tdsv.errors import InputError
 from tdsv.evaluation.conditions import conditions
 from tdsv.evaluation.measure import measure
 from tdsv.evaluation.metrics import error_curve
-from tdsv.evaluation.score_columns import NAME_THEM, WHITESPACE, Layout, find_layout, score_label
+from tdsv.evaluation.score_columns import (
+    NAME_THEM,
+    WHITESPACE,
+    ColumnLayout,
+    find_layout,
+    score_label,
+)
 
 _SHOWN_PROBLEMS = 10
 _IDS = ["model", "utterance"]
@@ -135,7 +141,7 @@ def _labels_from_speakers(table: pd.DataFrame, path: Path) -> pd.Categorical:
     return pd.Categorical.from_codes(same.astype(int), [NONTARGET, TARGET])
 
 
-def _parse(content: bytes, layout: Layout, score_type: type) -> pd.DataFrame:
+def _parse(content: bytes, layout: ColumnLayout, score_type: type) -> pd.DataFrame:
     roles = {at: role for role, at in layout.columns.items()}
     names = [roles.get(at, f"unused {at}") for at in range(layout.width)]
     # Unused columns are cut to a byte, not skipped: pandas would then overlook surplus fields.

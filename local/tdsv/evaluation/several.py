@@ -8,7 +8,7 @@ import pandas as pd
 from tdsv.data.corpus import TARGET, WRONG_TEXT
 from tdsv.data.inputs import Inputs, composed
 from tdsv.errors import InputError
-from tdsv.evaluation.comparison import Comparison, System
+from tdsv.evaluation.comparison import Comparison, SystemScores
 from tdsv.evaluation.conditions import conditions
 from tdsv.evaluation.measure import Row, compare
 from tdsv.evaluation.scorefile import labelled_scores, scores_for
@@ -36,7 +36,7 @@ def compare_scores(
         names = list(map(str, files))
     status = pd.Series("ok", table.index)
     systems = {
-        name: System({}, column, status, None, file, llr)
+        name: SystemScores({}, column, status, None, file, llr)
         for name, column, file in zip(names, columns, files, strict=True)
     }
     table = table.assign(model_speaker="", speaker="")

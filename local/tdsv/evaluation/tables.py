@@ -149,14 +149,13 @@ class Section:
         tables = [table.markdown() for table in self.tables if table.rows]
         return "\n\n".join([self.text, *tables]) + "\n"
 
-    def write_files(self, directory: Path) -> set[Path]:
-        """Write each table as TSV and LaTeX and each figure as SVG, and return their paths."""
+    def write_files(self, directory: Path) -> None:
+        """Write each table as TSV and LaTeX and each figure as SVG."""
         files = {directory / f"{t.name}.tsv": t.tsv() for t in self.tables if t.rows}
         files |= {directory / f"{t.name}.tex": t.latex() for t in self.tables if t.rows}
         files |= {directory / f"{plot.name}.svg": plot.svg for plot in self.plots}
         for path, text in files.items():
             write_text(path, text)
-        return set(files)
 
 
 def _parts(cell: Cell) -> dict[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from tdsv.evaluation import plots, published
 from tdsv.evaluation.comparison import Comparison
 from tdsv.evaluation.grids import (
-    Settings,
+    FlatSettings,
     Systems,
     amount,
     ascending,
@@ -165,7 +165,7 @@ def tnorm(comparison: Comparison) -> Section:
     return Section("T-Norm by utterance, phone and state", text, tables, [_det(comparison, curves)])
 
 
-def _unit(settings: Settings) -> str:
+def _unit(settings: FlatSettings) -> str:
     return settings["normalization.unit"] if settings["normalization.kind"] == "tnorm" else "none"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tdsv.data.audio import load
-from tdsv.data.prepared import Case, Recording
+from tdsv.data.prepared import Case, PreparedAudio
 from tdsv.kaldi.sound import Sound
 from tdsv.scoring.fusion import Fusion
 from tdsv.scoring.stream import Heard
@@ -15,7 +15,7 @@ class Hearing(NamedTuple):
     silent: set[str]  # utterances
 
 
-def hear(fusion: Fusion, cases: Iterable[Case], recordings: dict[str, Recording]) -> Hearing:
+def hear(fusion: Fusion, cases: Iterable[Case], recordings: dict[str, PreparedAudio]) -> Hearing:
     """Cases that are silent or do not align are left out."""
     sounds: dict[str, Sound | None] = {}
     heard = {}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tdsv.data.tsv import read_tsv
-from tdsv.evaluation.comparison import Comparison, System, read_systems
+from tdsv.evaluation.comparison import Comparison, SystemScores, read_systems
 from tdsv.evaluation.measure import write_metrics
 from tdsv.files import write_text
 
@@ -29,7 +29,9 @@ def metrics(
     recorded = read_systems(systems, scores, thresholds)
 
     def comparison(trials: Path, tables: Sequence[Path]) -> Comparison:
-        own = {path.stem: System.read(path, {}, recorded[path.stem].threshold) for path in tables}
+        own = {
+            path.stem: SystemScores.read(path, {}, recorded[path.stem].threshold) for path in tables
+        }
         return Comparison(read_tsv(trials), own, metrics, differences)
 
     tables = batched(simulated_scores, len(simulated_scores) // len(simulated) if simulated else 1)

@@ -5,12 +5,12 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from tdsv.data.prepared import Recording, cohort_in_training, read_cases, read_recordings
+from tdsv.data.prepared import PreparedAudio, cohort_in_training, read_cases, read_recordings
 from tdsv.data.transcript import Transcript
 
 MAX_TRAINING_SPEAKERS = 100
 
-Spoken = dict[str, list[tuple[Recording, Transcript]]]  # by speaker
+Spoken = dict[str, list[tuple[PreparedAudio, Transcript]]]  # by speaker
 
 
 class Strangers(NamedTuple):
@@ -29,7 +29,7 @@ def read_strangers(
     return Strangers(_by_speaker(cohort, cases), {name: others[name] for name in sorted(chosen)})
 
 
-def _by_speaker(recordings: dict[str, Recording], cases: Path) -> Spoken:
+def _by_speaker(recordings: dict[str, PreparedAudio], cases: Path) -> Spoken:
     spoken: Spoken = defaultdict(list)
     for case in read_cases(cases):
         if case.transcript:
