@@ -96,6 +96,8 @@ def test_every_table_is_also_latex_in_which_text_stays_text(tmp_path):
     assert (tmp_path / "rates.tex").read_text().splitlines()[2:-2] == [
         r"\caption{EER (\%). A note.}",
         r"\label{tab:rates}",
+        r"\providecommand{\resizebox}[3]{#3}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         r"\begin{tabular}{llr}",
         r"\toprule",
         r"Id & $\Sigma$ (\%) & n \\",

@@ -90,7 +90,7 @@ class Table:
         return "\n\n".join(filter(None, paragraphs))
 
     def latex(self) -> str:
-        """A `table` for the package booktabs."""
+        """A `table` for the package booktabs. With graphicx, a wide one shrinks to fit."""
         shown = self.shown()
         heading, *rows = (
             " & ".join(map(_escape_latex, row)) + r" \\"
@@ -100,9 +100,11 @@ class Table:
         caption = _escape_latex(". ".join(filter(None, [self.title, self.note])))
         lines = [
             *(r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"),
-            *(rf"\label{{tab:{self.name}}}", rf"\begin{{tabular}}{{{columns}}}"),
+            *(rf"\label{{tab:{self.name}}}", r"\providecommand{\resizebox}[3]{#3}"),
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{columns}}}",
             *(r"\toprule", heading, r"\midrule", *rows, r"\bottomrule"),
-            *(r"\end{tabular}", r"\end{table}"),
+            *(r"\end{tabular}}", r"\end{table}"),
         ]
         return "\n".join(lines) + "\n"
 
