@@ -126,7 +126,7 @@ class Yoho(BuiltInCorpus):
 
 class Demo(BuiltInCorpus):
     kind: Literal["demo"] = "demo"
-    train_speakers: int = Field(default=20, ge=1, description="TrainingSource speakers.")
+    train_speakers: int = Field(default=20, ge=1, description="Training speakers.")
     train_phrases: int = Field(default=20, ge=2, le=1000, description="Utterances of each.")
     speakers: int = Field(default=24, ge=2, description="Evaluation speakers, the cohort included.")
     enroll_sessions: int = Field(

@@ -24,7 +24,7 @@ _WORDING = {
     "less_than": "{input!r} must be less than {lt:g}",
     "greater_than": "{input!r} must be greater than {gt:g}",
     "literal_error": "{input!r} is not one of {expected}",
-    "string_pattern_mismatch": "{input!r} does not match {pattern}",
+    "string_pattern_mismatch": "{input!r} is no name: use only letters, digits and . _ + -",
     "too_short": "it must not be empty",
     "string_too_short": "it must not be empty",
     "missing": "this key is required",
@@ -74,7 +74,7 @@ def kind_by_default(kind: str) -> BeforeValidator:
 
 
 def unknown(what: str, name: object, choices: Iterable[str]) -> str:
-    close = difflib.get_close_matches(str(name), choices := list(choices), 1)
+    close = difflib.get_close_matches(str(name).lower(), choices := list(choices), 1)
     hint = f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(choices)}"
     return f"unknown {what} '{name}': {hint}"
 
@@ -85,6 +85,8 @@ def yaml_hint(value: object, wants_text: bool) -> str:
         return ": put it in quotes"
     if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d*)?[eE][-+]?\d+", value):
         return ": YAML reads it as text, so write it without an exponent"
+    if isinstance(value, str) and re.fullmatch(r"-?\d+(\.\d+)?|true|false", value):
+        return ": remove the quotes"
     return ""
 
 
@@ -93,7 +95,7 @@ def _problems(error: ErrorDetails, given: Any, where: str) -> Iterator[str]:
     if kind == "too_short" and error["input"]:
         return iter(())  # it is short only of the items that have errors of their own
     # Pydantic also names the choices that it made on the way, which the user did not write.
-    for step in error["loc"]:
+    for step in error["loc"][: -1 if kind == "missing" else None]:
         is_index = type(given) is list and type(step) is int
         if is_index or (isinstance(given, Mapping) and step in given):
             where, given = f"{where}.{step}", getitem(given, step)

@@ -17,12 +17,37 @@ from tdsv.errors import InputError
 RECIPE_ROOT = PACKAGE / "share" if (PACKAGE / "share").is_dir() else PACKAGE.parents[1]
 
 _SCALAR = re.compile(r"null|true|false|-?(0|[1-9]\d*)(\.\d+)?")
+# What comes along when a config is pasted, and why YAML then stumbles.
+_PASTED = {
+    r"(?m)^ *\t": "indent with spaces, not with tabs",
+    r"(?m)^```": "remove the ``` lines",
+    "(?m)(^ *|:|-)\N{NO-BREAK SPACE}": "replace the no-break space by a plain one",
+}
+
+
+class _Loader(yaml.CSafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        """PyYAML would silently keep the last value of a key that is there twice."""
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"the key '{key.value}' is there twice: keep one"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
 
 
 def read_yaml(path: Path) -> Any:
     try:
-        return yaml.load(path.read_bytes(), yaml.CSafeLoader)
+        with path.open("rb") as file:
+            return yaml.load(file, _Loader)
     except yaml.YAMLError as error:
+        text = path.read_text("utf-8-sig", errors="replace")
+        for pattern, advice in _PASTED.items():
+            if found := re.search(pattern, text):
+                line = text.count("\n", 0, found.start()) + 1
+                raise InputError(f"{path}:{line}: {advice}. YAML says: {error}") from None
         raise InputError(f"{path} is not valid YAML: {error}") from None
 
 
