@@ -1,6 +1,7 @@
 """The forms that users' tables come in give the same prepared data; wrong ones a clear error."""
 
 import shutil
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ ids = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_si
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace(" ", "\t").rstrip(),
         lambda text: text.replace(" ", "\u00a0").replace("\n", " \u00a0\n\n"),
+        lambda text: f"```text\n{text}```\n",
     ],
 )
 def test_line_ends_and_spaces_change_nothing(experiment, retype):
@@ -100,6 +102,18 @@ def test_ids_come_back_as_typed(experiment, names):
     trials = read_tsv(experiment.out / "main-test/trials.tsv")
     assert [*trials.model.unique(), *trials.utterance.unique()] == list(names)
     assert read_models(experiment.out / "main-enroll/models")[names[0]] == ("ann-2", "ann-1")
+
+
+@pytest.mark.parametrize("decomposed", ["eval/wav.scp", "eval/utt2spk", "enroll", "trials"])
+def test_an_id_is_the_same_with_composed_and_decomposed_accents(experiment, decomposed):
+    for name in "eval/wav.scp", "eval/text", "eval/utt2spk", "eval/spk2gender", "enroll", "trials":
+        text = Path(name).read_text().replace("ann", "josé").replace("wav/josé", "wav/ann")
+        text = text.replace("A ", "Ä ").replace(" ", "," if name == "trials" else " ")
+        Path(name).write_text(unicodedata.normalize("NFD" if name == decomposed else "NFC", text))
+    experiment.prepare()
+    first = read_tsv(experiment.out / "main-test/trials.tsv").iloc[0]
+    assert first.utterance in Path("eval/wav.scp").read_text() and first.same_gender == "true"
+    assert first.model == Path("enroll").read_text().split()[0]
 
 
 def test_case_and_punctuation_leave_the_cases_alone(experiment):

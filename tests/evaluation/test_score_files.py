@@ -1,4 +1,5 @@
 import json
+import unicodedata
 
 import pytest
 from made_up_results import CALIBRATED, opened, trial_table, write_comparison
@@ -43,6 +44,7 @@ def evaluate(tmp_path):
         lines("{bit} {model} {utt} {score}"),
         lines("{score}\xa0{label}\xa0"),
         "\ufeff" + lines('"{model}", {utt}, {score}, {label}\r'),
+        "```csv\r\n" + lines("{model},{utt},{score},{label}\r") + "```",
         "Label;Score\n" + lines("{label};{score}").replace(".", ","),
         "Run 3\n\nscore\tnote\tis_target\n" + lines("{score}\ttwo words\t{bit}"),
         "# made by hand\nfirst second cosine same\n" + lines("{model} {utt} {score} {bit}"),
@@ -58,6 +60,12 @@ def test_a_trial_list_labels_and_picks_the_scores(evaluate, scores, trials):
     unlisted = {"model": "7", "utt": "other", "score": 9.5}
     result = evaluate(lines(scores, [unlisted, *TRIALS[::-1]]), lines(trials))
     assert result == [pytest.approx(EXPECTED)]
+
+
+@pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC"), ("NFD", "NFD")])
+def test_ids_match_with_composed_and_decomposed_accents(evaluate, forms):
+    files = lines("{model} {utt} {score}"), lines("{model} {utt} {label}")
+    assert evaluate(*map(unicodedata.normalize, forms, files)) == [pytest.approx(EXPECTED)]
 
 
 def test_a_repeated_pair_takes_its_scores_in_order(evaluate):
