@@ -43,5 +43,6 @@ dependencies:
       - mypy==2.5.0
       - playwright==1.66.1  # drives the system's Chromium
       - pytest==9.2.0
+      - pytest-xdist==3.9.0
       - ruff==0.17.8
       - types-PyYAML==6.0.12.20261230

@@ -3,7 +3,7 @@
 # ./run.sh --help                  its targets and keys
 # ./run.sh serve [options]         build a verifier for real voices, once, and serve it
 # ./run.sh clean                   remove the shared files that no experiment uses
-# ./run.sh test [pytest options]   run the tests
+# ./run.sh test [pytest options]   run the tests; with no options, all that install nothing
 # ./run.sh bench [--corpora DIR]   run the benchmarks
 # Each first builds .conda/ from environment.yml, if that is missing or outdated.
 set -euo pipefail
@@ -57,7 +57,8 @@ serve() {
 case ${1:-} in
 serve) serve "${@:2}" ;;
 test) [[ -z ${TDSV_CORPORA:-} ]] || TDSV_CORPORA=$(cd "$TDSV_CORPORA" && pwd)
-    cd "$root" && exec python -m pytest "${@:2}" ;;
+    (($# > 1)) || set -- test -n auto -m "not installs"
+    cd "$root" && exec python -m pytest --dist worksteal --maxprocesses 8 "${@:2}" ;;
 clean) exec tdsv "$@" ;;
 bench) PYTHONPATH=$root exec python -m benchmarks "${@:2}" ;;
 *) exec tdsv run "$@" ;;

@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from running import ROOT, Workdir, tdsv
+from running import ROOT, Workdir, built_once, tdsv
+
+# The tests start hundreds of processes, each of which would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +22,10 @@ def corpora():
 @pytest.fixture(scope="session")
 def small(tmp_path_factory):
     """A finished `kind: kaldi` experiment on a few synthetic voices. To change it, copy it."""
-    base = tmp_path_factory.mktemp("small")
+    return built_once(tmp_path_factory, "small", build_small)
+
+
+def build_small(base):
     corpus = {"kind": "demo", "train_speakers": 6, "train_phrases": 14, "speakers": 10}
     corpus |= {
         "cohort_speakers": 6,
@@ -31,7 +37,7 @@ def small(tmp_path_factory):
     source.command()
     assert not tdsv("validate", "--configfile", "config.yaml", cwd=source.path).returncode
 
-    work = Workdir(base / """José's "$HOME", a|b {x}""", {"name": "mine"})
+    work = Workdir(base / """José's "$HOME", a|b {x}""", {"name": "mine", "shards": 1})
     for name in "train", "eval":
         shutil.copytree(source.data / name, work.path / "own" / name)
     for name in "enroll", "cohort", "trials":
@@ -52,6 +58,10 @@ def copy(small, tmp_path):
 def an4(corpora, tmp_path_factory):
     """The finished experiment of conf/an4.yaml."""
     config = yaml.safe_load((ROOT / "conf/an4.yaml").read_text()) | {"corpora": str(corpora)}
-    work = Workdir(tmp_path_factory.mktemp("an4"), config)
-    work.run()
-    return work
+
+    def build(folder):
+        work = Workdir(folder, config)
+        work.run()
+        return work
+
+    return built_once(tmp_path_factory, "an4", build)

@@ -1,6 +1,7 @@
 """Running the product as its users do."""
 
 import os
+import pickle
 import re
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import pandas as pd
 import yaml
 
 from tdsv.config.experiment import Config
+from tdsv.files import lock
 from tdsv.kaldi.archives import Archive
 from tdsv.recipe import prepare as preparation
 from tdsv.recipe.catalogue import Catalogue
@@ -24,6 +26,16 @@ MLLR = ["mllr", "mllr-tnorm-utterance", "mllr-tnorm-phone", "mllr-tnorm-state"]
 def tdsv(*arguments, cwd=None, **options):
     command = [TDSV, *map(str, arguments)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
+
+
+def built_once(tmp_path_factory, name, build):
+    """What `build` makes in a new folder. Parallel workers wait for the first, and share it."""
+    own = tmp_path_factory.getbasetemp()
+    result = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / f"{name}.pickle"
+    with lock(result.with_suffix(".lock")):
+        if not result.exists():
+            result.write_bytes(pickle.dumps(build(tmp_path_factory.mktemp(name))))
+    return pickle.loads(result.read_bytes())
 
 
 def prepare(config, directory):

@@ -50,7 +50,7 @@ def test_systems_from_elsewhere_are_reported_and_fused(copy):
     (copy.path / "own/trials").write_text("".join(f"{m} {u}\n" for m, u, _ in theirs.to_numpy()))
     known = (f"{u} {s}\n" for u, s in speakers.items() if u not in set(theirs.utterance))
     (copy.path / "own/eval/utt2spk").write_text("".join(known))
-    copy.run()
+    copy.run("score")
     blind, is_target = copy.scores("both").score, (ours.label[theirs.index] == "target").to_numpy()
     assert blind[is_target].mean() > 0 > blind[~is_target].mean()
 

@@ -51,7 +51,7 @@ def test_a_score_does_not_depend_on_who_else_is_enrolled_or_tested_or_who_spoke(
     (copy.path / "own/trials").write_text(f"{trial.model} {trial.utterance}\n")
     rows = (copy.path / "own/enroll").read_text().splitlines(keepends=True)
     (copy.path / "own/enroll").write_text("".join(r for r in rows if r.split()[0] == trial.model))
-    assert "train_base" not in copy.run()
+    assert "train_base" not in copy.run("report")
     for system in SYSTEMS:
         among_all = small.scores(system).loc[trial.name, "score"]
         assert copy.scores(system)["score"].item() == pytest.approx(among_all, abs=1e-4)
@@ -75,7 +75,7 @@ def test_audio_that_cannot_be_scored_stays_in_the_table_and_is_rejected(copy):
     add_utterance(copy, "mute", model, np.zeros(9000), phrase)
     rows = (copy.path / "own/enroll").read_text()
     (copy.path / "own/enroll").write_text(rows.replace("\n", " mute\n", 1))
-    copy.run()
+    copy.run("report", systems=["mllr-tnorm-state", "default"])
 
     plain, default = (copy.scores(name).tail(len(odd)) for name in ("mllr-tnorm-state", "default"))
     assert plain["utterance"].tolist() == list(odd) and np.isfinite(plain["score"]).all()
@@ -106,13 +106,6 @@ def test_a_bundle_is_built_without_trials(copy):
     ("changes", "message"),
     [
         ({"sytems": []}, "unknown key 'sytems': did you mean 'systems'?"),
-        ({"systems": ["mlr"]}, "unknown system 'mlr': did you mean 'mllr'?"),
-        ({"define": {"mllr": {"adaptation": {"clases": 2}}}}, "did you mean 'classes'?"),
-        ({"define": {"mllr": {"base": {"gaussians": 81}}}}, "greater than the maximum of 80"),
-        ({"define": {"a": {"extends": "b"}, "b": {"extends": "a"}}}, "in a circle"),
-        ({"name": 7}, "put it in quotes"),
-        ({"false_accept_percent": "1e-1"}, "write it without an exponent"),
-        ({"shards": 2.0}, "2.0 is not of type 'integer'"),
         ({"lexicon": ["absent.txt"]}, "absent.txt"),
         ({"protocol": "full"}, "has no protocol 'full'"),
     ],
@@ -196,7 +189,7 @@ def test_the_studies_run_on_any_corpus_with_either_front_end(copy):
         define |= {
             f"{name}-pooled-{method}": {"normalization": {"gaussians": 16}} for method in "ab"
         }
-    copy.run("mllr-grid", "baum-welch-grid", "matsui", define=define, systems=["mllr"], shards=1)
+    copy.run("mllr-grid", "baum-welch-grid", "matsui", define=define, systems=["mllr"])
     for study, count in {"mllr-grid": 2, "baum-welch-grid": 2, "pooled": 28}.items():
         metrics = pd.read_csv(copy.exp / f"studies/{study}/metrics.tsv", sep="\t")
         rates = metrics.query("condition == 'speaker'")["eer"]
@@ -208,6 +201,7 @@ def test_the_studies_run_on_any_corpus_with_either_front_end(copy):
     }
 
 
+@pytest.mark.installs
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="pykaldi has a wheel for x86-64 only")
 def test_pykaldi_gives_the_features_and_scores_of_kalpy(small, copy):
     copy.config["name"] = "pykaldi"

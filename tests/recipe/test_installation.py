@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from audio_files import check_every_format
-from running import ROOT, TDSV, Workdir
+from running import ROOT, TDSV, Workdir, built_once
 
 BLOCKS = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
 
@@ -51,19 +51,23 @@ def installed(repository, tmp_path_factory):
     """What the manual's commands install from a git URL, with nothing borrowed from here."""
     if not (conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)):
         pytest.skip("needs micromamba, mamba or conda")
-    folder = tmp_path_factory.mktemp("installed") / "env"
     create, install, _ = documented("verifier.md", "micromamba create")
-    run(conda, "create", "--yes", "--override-channels", "--prefix", folder, *create[4:])
     requirement = install[-1].replace("/path/to/tdsv", str(repository))
-    run(folder / "bin/python", "-m", "pip", "install", "--no-compile", requirement)
-    yield folder
-    shutil.rmtree(folder)
+
+    def build(folder):
+        run(conda, "create", "--yes", "--override-channels", "-p", folder / "env", *create[4:])
+        run(folder / "env/bin/python", "-m", "pip", "install", "--no-compile", requirement)
+        return folder / "env"
+
+    return built_once(tmp_path_factory, "installed", build)
 
 
+@pytest.mark.installs
 def test_a_git_install_reads_every_format(installed, tmp_path):
     check_every_format(installed / "bin/python", tmp_path)
 
 
+@pytest.mark.installs
 def test_a_wheel_with_the_newest_allowed_dependencies_reads_every_format(repository, tmp_path):
     pip = sys.executable, "-m", "pip"
     run(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, repository)
@@ -71,10 +75,12 @@ def test_a_wheel_with_the_newest_allowed_dependencies_reads_every_format(reposit
     python = tmp_path / "env/bin/python"
     run(*pip, "--python", python, "install", "--no-compile", *tmp_path.glob("*.whl"))
     check_every_format(python, tmp_path)
+    assert list(tmp_path.glob("env/lib/*/site-packages/tdsv/share/profiles/slurm/config.yaml"))
     done = subprocess.run([python, "-m", "tdsv", "run"], capture_output=True, text=True)
     assert done.returncode == 2 and "Kaldi's packages are missing" in done.stderr
 
 
+@pytest.mark.installs
 def test_the_manual_names_all_gpl_packages_and_the_verifier_loads_none(installed, tmp_path):
     packages = [json.loads(path.read_text()) for path in installed.glob("conda-meta/*.json")]
     only_gpl = re.compile(r"(?!.* (OR|WITH) ).*(?<!L)GPL", re.IGNORECASE)
@@ -89,6 +95,7 @@ def test_the_manual_names_all_gpl_packages_and_the_verifier_loads_none(installed
     assert not loaded & {str(installed / path) for files in gpl.values() for path in files}
 
 
+@pytest.mark.installs
 def test_an_install_runs_the_demo_anywhere_and_the_readme_enrols_and_verifies(installed, tmp_path):
     printed = run(installed / "bin/tdsv", "run", cwd=tmp_path)
     assert "mllr-tnorm-state" in printed and "synthetic" in printed and "conf/an4.yaml" in printed
@@ -119,6 +126,25 @@ def test_the_readmes_recipe_commands_plan_their_runs(corpora, tmp_path):
         else:
             plan = run(ROOT / "run.sh", *options, "--dry-run", "--directory", tmp_path, cwd=ROOT)
             assert "write_report" in plan
+
+
+def test_an_environment_that_cannot_be_built_shows_the_solvers_reason(tmp_path):
+    solver = tmp_path / "micromamba"  # as silent with --quiet as the real one
+    solver.write_text('#!/bin/bash\n[[ $* == *--quiet* ]] || echo "kalpy does not exist"\nexit 1\n')
+    solver.chmod(0o755)
+    command = "bash", ROOT / "workflow/envs/create.sh", ROOT / "environment.yml", tmp_path / "env"
+    environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 1 and "kalpy does not exist" in done.stderr
+
+
+def test_run_sh_locks_a_file_that_is_open_for_writing_as_nfs_demands(tmp_path):
+    for name in "run.sh", "environment.yml", "pyproject.toml":
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / "flock").write_text('#!/bin/bash\necho >&"$1" && exit 42\n')
+    (tmp_path / "flock").chmod(0o755)
+    environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "HOME": str(tmp_path)}
+    assert subprocess.run([tmp_path / "run.sh"], env=environment).returncode == 42
 
 
 def test_run_sh_says_how_to_get_conda(tmp_path):

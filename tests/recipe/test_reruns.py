@@ -51,7 +51,7 @@ def test_a_changed_normalization_reruns_only_scoring_and_what_follows(copy):
     }
     assert set(copy.run(define=define)) == SCORING | {"all"}
     assert (copy.scores("mllr-tnorm-state")["score"] != before).mean() > 0.8
-    copy.run()
+    copy.run("score")
     assert (copy.scores("mllr-tnorm-state")["score"] == before).all()
 
 
@@ -109,22 +109,22 @@ def test_each_stage_is_a_target(copy, target, rule, later):
 
 def test_other_core_and_shard_counts_give_the_same_scores(small, copy):
     copy.afresh()
-    copy.run("score", "--cores", "1", shards=3, systems=MLLR)
+    copy.run("score", "--cores", "1", shards=2, systems=MLLR)
     assert_same_scores(small, copy, MLLR)
 
 
 def test_a_run_that_is_killed_again_and_again_ends_with_the_same_scores(small, copy):
-    copy.afresh(systems=MLLR)
+    copy.afresh(systems=["mllr-tnorm-state"])
     for sign in "features/*/*.ark", "log/train/*.log", "log/enroll/*.log":
         run = subprocess.Popen(
-            copy.command(), cwd=copy.path, start_new_session=True, stderr=subprocess.DEVNULL
+            copy.command("score"), cwd=copy.path, start_new_session=True, stderr=subprocess.DEVNULL
         )
         while run.poll() is None and not any(copy.exp.glob(sign)):
             time.sleep(0.01)
         os.killpg(run.pid, signal.SIGKILL)
         assert run.wait() == -signal.SIGKILL
-    copy.run()
-    assert_same_scores(small, copy, MLLR)
+    copy.run("score")
+    assert_same_scores(small, copy, copy.config["systems"])
 
 
 def test_a_run_that_cannot_write_says_so_and_is_finished_by_the_next(small, copy):

@@ -56,16 +56,17 @@ def test_another_snakefile_uses_the_recipe_as_a_module(small, copy):
 
 
 def test_a_job_on_a_cluster_finds_its_settings_from_its_outputs_name(copy):
-    for pattern in "features/*/main-test.1of2.ark", "models/hmm12-*/base.npz", "voices/*/*.npy":
+    for pattern in "features/*/main-test.1of1.ark", "models/hmm12-*/base.npz", "voices/*/*.npy":
         path = next(copy.exp.glob(pattern)).resolve().relative_to(copy.path)
         assert len(copy.would_run(str(path), "--force")) == 1
 
 
+@pytest.mark.installs
 @pytest.mark.skipif(not (ROOT / ".conda/bin/conda").exists(), reason="needs conda in .conda/")
 def test_jobs_run_in_an_environment_that_snakemake_builds(small, copy):
     copy.afresh(systems=["mllr"])
     try:
-        copy.run("--sdm", "conda", "--verbose")
+        copy.run("score", "--sdm", "conda", "--verbose")
         assert "Activating conda environment" in copy.printed
     finally:
         shutil.rmtree(copy.path / ".snakemake/conda", ignore_errors=True)
