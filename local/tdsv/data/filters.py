@@ -1,6 +1,8 @@
 """Filtering and short-time spectra, by the FFT."""
 
+import math
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -28,12 +30,26 @@ def frames_of(samples: np.ndarray, length: int, shift: int) -> np.ndarray:
     return np.lib.stride_tricks.sliding_window_view(samples, length)[::shift]
 
 
+@cache
 def hann(length: int) -> np.ndarray:
     """The periodic window, whose copies add up to 1 when they overlap by half."""
-    return np.hanning(length + 1)[:-1].astype(np.float32)
+    window = np.hanning(length + 1)[:-1].astype(np.float32)
+    window.flags.writeable = False
+    return window
 
 
 def power_spectra(frames: np.ndarray, size: int) -> np.ndarray:
     """(frames, size // 2 + 1), under a Hann window."""
-    spectra = np.fft.rfft(frames * hann(frames.shape[1]), size)
+    window = hann(frames.shape[1])
+    # NumPy transforms several rows at once only if it need not pad them itself.
+    padded = np.zeros((len(frames), size), np.result_type(frames, window))
+    padded[:, : len(window)] = (frames * window)[:, :size]
+    spectra = np.fft.rfft(padded)
     return spectra.real**2 + spectra.imag**2
+
+
+def quantile(values: np.ndarray, share: float) -> np.ndarray:
+    """As `np.quantile` along the first axis, which takes ten times as long for a few hundred."""
+    ordered, place = np.sort(values, axis=0), share * (len(values) - 1)
+    low, high = ordered[math.floor(place)], ordered[math.ceil(place)]
+    return low + (high - low) * (place % 1)

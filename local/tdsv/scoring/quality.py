@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tdsv.data.filters import frames_of, power_spectra
+from tdsv.data.filters import frames_of, power_spectra, quantile
 
 WINDOW_S, SHIFT_S, SPECTRUM_S = 0.025, 0.01, 0.032
 BAND_EDGES_HZ = (62, 219, 406, 812, 1500, 2250, 3000, 3500, 3906)
@@ -67,11 +67,11 @@ def measure_quality(samples: np.ndarray, rate: int) -> np.ndarray:
 
     bands = by_band(power)
     loudness = _db(bands[:, VOICE_BANDS] @ np.diff(edges)[VOICE_BANDS])
-    background, peak = np.quantile(loudness, [0.05, 0.97])
+    background, peak = quantile(loudness, 0.05), quantile(loudness, 0.97)
     loud = loudness >= np.clip((background + peak) / 2, peak - 22, peak - 8)
 
     levels = _db(bands[loud].mean(0))
-    noise = _db(np.quantile((bands[:-2] + bands[1:-1] + bands[2:]) / 3, 0.1, axis=0))
+    noise = _db(quantile((bands[:-2] + bands[1:-1] + bands[2:]) / 3, 0.1))
     unevenness = (_db(bands[loud]) - by_band(_db(power[loud]))).mean(0)
     envelope = np.pad(np.maximum(loudness, peak - 35), SLOPE_FRAMES, "edge")
     slopes = envelope[SLOPE_FRAMES:] - envelope[:-SLOPE_FRAMES]
@@ -80,8 +80,8 @@ def measure_quality(samples: np.ndarray, rate: int) -> np.ndarray:
         levels - levels[MIDDLE_BANDS].mean(),
         np.minimum(levels - noise, DYNAMIC_RANGE_DB)[NOISE_BANDS],
         unevenness[TEXTURE_BANDS],
-        np.quantile(slopes[SLOPE_FRAMES:][loud], 0.1),  # how fast sounds die away
-        np.quantile(slopes[:-SLOPE_FRAMES][loud], 0.9),  # how fast they rise
+        quantile(slopes[SLOPE_FRAMES:][loud], 0.1),  # how fast sounds die away
+        quantile(slopes[:-SLOPE_FRAMES][loud], 0.9),  # how fast they rise
         _db(swings**2 / (frames[loud].var(1) + 1e-20)).mean(),
-        2 * _db(swings.max() / np.median(swings)),
+        2 * _db(swings.max() / quantile(swings, 0.5)),
     ]

@@ -83,11 +83,12 @@ class Panel:
         for state, stretch in stretches:
             coefficients = self._coefficients(state)
             for piece in pieces(stretch.stop - stretch.start, size):
-                if piece.stop - piece.start > room:
+                part = Part(coefficients, rows[stretch][piece])
+                if len(part.rows) > room:
                     yield block
                     block, room = [], size
-                block.append(Part(coefficients, rows[stretch][piece]))
-                room -= piece.stop - piece.start
+                block.append(part)
+                room -= len(part.rows)
         if block:
             yield block
 

@@ -48,13 +48,13 @@ class MixtureStream(Stream[Adapted]):
         self, questions: Sequence[Question], records: Mapping[str, Adapted]
     ) -> list[np.ndarray]:
         attempts = [Attempt(*self._features(q.heard), q.claims, q.excluded) for q in questions]
-        models = {name: self.adaptation.model(record) for name, record in records.items()}
+        models = {name: self._model(questions[0].heard, each) for name, each in records.items()}
         return normalize(Batch(self._scorer, attempts, models), self.settings.normalization)
 
     def state_loglikes(self, heard: Heard, record: Adapted | None) -> np.ndarray | None:
         if len(self._self_loops) == 1:
             return None
-        model = self.adaptation.model(record) if record else self.base
+        model = self._model(heard, record) if record else self.base
         speech = [self._features(heard)]
         if self.settings.adaptation.recenter:
             speech = recentered(self.base, speech)
@@ -84,6 +84,11 @@ class MixtureStream(Stream[Adapted]):
         base, self_loops = read_base(folder / "base.npz")
         cohort = read_cohort(sorted(folder.glob("cohort*.npy")), base)
         return cls(settings, base, self_loops, [(name, _halved(model)) for name, model in cohort])
+
+    def _model(self, heard: Heard, record: Adapted) -> Mixtures:
+        """Made once for the voice and the words. The record is held, so that its id stays its."""
+        key = self, id(record)
+        return heard.sound.once(key, lambda: (self.adaptation.model(record), record))[0]
 
     def _features(self, heard: Heard) -> AlignedFeatures:
         alignment = heard.alignment if self.settings.aligner else None

@@ -124,12 +124,13 @@ def decide(
     starts = starts[::STATES_PER_PHONE]
     ends = starts + alignment.phone_frames
 
+    times_s = frame_times_s[[starts, ends]].round(3).tolist()
+    contributions, fits = voice.phone_terms[0].tolist(), judged.fit.phones.tolist()
+
     def segment(label: str, first: int, last: int) -> Segment:
-        times = (round(float(frame_times_s[frame]), 3) for frame in (starts[first], ends[last - 1]))
-        contribution, fit = voice.phone_terms[0, first:last], judged.fit.phones[first:last]
-        return Segment(
-            label, next(times), next(times), float(contribution.sum()), float(fit.mean())
-        )
+        start_s, end_s, own = times_s[0][first], times_s[1][last - 1], slice(first, last)
+        fit = sum(fits[own]) / (last - first)
+        return Segment(label, start_s, end_s, sum(contributions[own]), fit)
 
     terms = named_terms(voice, fusion.streams)
     edges = np.append(0, alignment.word_lengths.cumsum())

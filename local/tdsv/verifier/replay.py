@@ -6,6 +6,7 @@ chance, which no second take repeats, but it survives another format, level or a
 
 import numpy as np
 
+from tdsv.data.filters import fft_size
 from tdsv.kaldi.alignment import Alignment
 
 FRAMES, CEPSTRA = 200, 16
@@ -29,10 +30,10 @@ def sketch(cepstra: np.ndarray, alignment: Alignment) -> np.ndarray:
 def is_copy(sketches: np.ndarray, cepstra: np.ndarray) -> bool:
     """Whether any of the sketches, (recordings, FRAMES, CEPSTRA), is found in `cepstra`."""
     movement = np.pad(_movement(cepstra), ((FRAMES // 4, FRAMES), (0, 0)))
-    windows = np.lib.stride_tricks.sliding_window_view(movement.ravel(), sketches[0].size)
-    flat = sketches.reshape(len(sketches), -1).astype(np.float32)
-    starts = windows[:: movement.shape[1]]
-    blocks = (starts[i : i + 512].copy() @ flat.T for i in range(0, len(starts), 512))
-    bits = np.abs(flat).sum(1)
-    needed = bits * (AGREEMENT + CHANCE / np.sqrt(np.abs(sketches).max(2).sum(1)))
-    return any((block > needed).any() for block in blocks)
+    size, signs = fft_size(len(movement)), sketches.astype(np.float32)
+    # Each sketch's correlation with the movement, from every start.
+    spectra = np.fft.rfft(signs.mT, size).conj() * np.fft.rfft(movement.T, size)
+    agreement = np.fft.irfft(spectra.sum(1), size)[:, : len(movement) - FRAMES + 1]
+    counts = np.abs(signs)
+    needed = counts.sum((1, 2)) * (AGREEMENT + CHANCE / np.sqrt(counts.max(2).sum(1)))
+    return bool((agreement.max(1) > needed).any())

@@ -93,7 +93,8 @@ class Stored(NamedTuple):
         if header["format"] == 1:
             voice = format1.voice(arrays, bundle.fusion)
         else:
-            packed = np.frombuffer(arrays["records"].T.tobytes(), arrays["layout"].dtype, 1)[0]
+            content = np.column_stack(tuple(arrays["records"]))  # far quicker than a transposition
+            packed = np.frombuffer(content.data, arrays["layout"].dtype, 1)[0]
             voice = unpack(packed, bundle.fusion.streams, header["vocabulary"])
         name, enrolled_on, models = (header[key] for key in ("name", "bundle", "models"))
         return Voiceprint(name, enrolled_on, models, header["speech_s"], voice, arrays["sketches"])
