@@ -25,7 +25,7 @@ def main() -> None:
     groups: dict[str, Callable[[], Iterator[Row]]] = {
         "kaldi": lambda: against_kaldi.cases(prepared()),
         "verifier": lambda: verifier.cases(
-            Path("data", prepared("verifier")["name"]), Path("exp/source/verifier")
+            Path("data", prepared("verifier")["name"]), Path("exp/source/verifier"), peer
         ),
         "service": lambda: service.cases(
             Path("data", prepared("verifier")["name"]), Path("exp/source/verifier")
@@ -46,7 +46,14 @@ def main() -> None:
     parser.add_argument(
         "--groups", nargs="+", choices=groups, default=USUAL, help=f"default: {' '.join(USUAL)}"
     )
+    parser.add_argument(
+        "--resemblyzer",
+        type=Path,
+        metavar="PYTHON",
+        help="the Python of an environment with Resemblyzer, as the baseline of `verify`",
+    )
     args = parser.parse_args()
+    peer = args.resemblyzer and args.resemblyzer.absolute()
     source: dict = {"name": "source", "corpus": {"kind": "an4"} if args.corpora else AN4_SIZE}
     source |= {"corpora": str(args.corpora.resolve())} if args.corpora else {}
 

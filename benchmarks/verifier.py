@@ -1,59 +1,162 @@
-"""Enrolment and verification as an application meets them. The baseline is the audio's duration."""
+"""Enrolment and verification as an application meets them, from audio files.
 
+`verify` is measured against Resemblyzer's package, and `verify-two-threads` against one thread.
+The other warm cases have the audio's duration as their baseline.
+"""
+
+import json
 import os
 import shlex
-from collections.abc import Iterator
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 from random import Random
+from statistics import fmean, median
+from typing import NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 import tdsv
 from benchmarks.timing import TDSV, Row, run, seconds
+from tdsv.data.audio import read_audio
 from tdsv.data.prepared import read_models, read_recordings
 from tdsv.data.tsv import read_tsv
 
-MODELS, CROWD = 14, 10_000
+MODELS, ATTEMPTS, ROUNDS, CROWD = 14, 24, 7, 10_000
+USUAL_S, LONG_S = 3, 30
+STORE = Path("store")
 
 
-def cases(data: Path, bundle: Path) -> Iterator[Row]:
-    recordings = read_recordings(data / "main-enroll/audio.json") | read_recordings(
-        data / "main-test/audio.json"
-    )
-    rows = (line.partition(" ") for line in (data / "eval/text").read_text().splitlines())
-    said = {u: (text, recordings[u].audio.source) for u, _, text in rows if u in recordings}
-    lists = dict(Random(0).sample(sorted(read_models(data / "main-enroll/models").items()), MODELS))
-    verifier = tdsv.Verifier(bundle, "store")
-    for name, utterances in list(lists.items()):
-        try:
-            verifier.enroll(name, [said[u] for u in utterances], overwrite=True)
-        except tdsv.errors.EnrollmentRefused:
-            del lists[name]
-    trials = read_tsv(data / "main-test/trials.tsv").query("label == 'target' and model in @lists")
-    attempts = list(zip(trials["model"], trials["utterance"], strict=True))
+class Said(NamedTuple):
+    name: str
+    text: str
+    path: str
+    duration_s: float
 
-    def enroll() -> None:
-        for name, utterances in lists.items():
-            verifier.enroll(name, [said[u] for u in utterances], overwrite=True)
 
-    def verify() -> None:
-        for name, utterance in attempts:
-            verifier.verify(name, *said[utterance])
+def cases(data: Path, bundle: Path, peer: Path | None) -> Iterator[Row]:
+    """`peer` is a Python that has Resemblyzer."""
+    verifier, (enrolments, targets) = tdsv.Verifier(bundle, STORE), _speech(data)
+    with threadpool_limits(1):
+        enrolments = [own for own in enrolments if _enroll(verifier, own)]
+        targets = [said for said in targets if said.name in verifier.store]
+        attempts = sorted(targets, key=lambda said: abs(said.duration_s - USUAL_S))[:ATTEMPTS]
+        _verify(verifier, attempts)  # the first attempts prepare the cohort
+        yield _beside_peer(verifier, attempts, peer)
+        yield _two_threads(verifier, attempts)
+        yield _long(verifier, [said for said in targets if said.name == attempts[0].name])
+        yield from _in_store("", verifier, bundle, enrolments, attempts)
+        # Other speakers' files are never opened, so links fill the store as well.
+        voiceprint = next(STORE.glob("*.voiceprint"))
+        for number in range(CROWD):
+            os.link(voiceprint, voiceprint.with_stem(f"{number:064x}"))
+        yield from _in_store(f"-{CROWD}-speakers", verifier, bundle, enrolments, attempts)
 
-    name, utterance = max(attempts, key=lambda attempt: recordings[attempt[1]].duration_s)
-    command = [TDSV, "verify", "--model", str(bundle), "--store", "store", name]
-    cold = shlex.join([*command, "--say", *said[utterance]]) + " || [ $? = 1 ]"
-    enrolled = [u for utterances in lists.values() for u in utterances]
-    for suffix in "", f"-{CROWD}-speakers":
-        with threadpool_limits(1):
-            for case, work, count, heard in (
-                ("enroll-warm", enroll, len(lists), enrolled),
-                ("verify-warm", verify, len(attempts), [u for _, u in attempts]),
-            ):
-                duration_s = sum(recordings[u].duration_s for u in heard)
-                yield Row(case + suffix, seconds(work, 3) / count, duration_s / count)
-        yield Row("verify-cold" + suffix, seconds(lambda: run(cold), 5))
-        if not suffix:  # other speakers' files are never opened, so links fill the store as well
-            voiceprint = next(Path("store").glob("*.voiceprint"))
-            for number in range(CROWD):
-                os.link(voiceprint, voiceprint.with_stem(f"{number:064x}"))
+
+def _speech(data: Path) -> tuple[list[list[Said]], list[Said]]:
+    """Some models' enrolments, and all target attempts."""
+    recordings = read_recordings(data / "main-enroll/audio.json")
+    recordings |= read_recordings(data / "main-test/audio.json")
+    lines = (data / "eval/text").read_text().splitlines()
+    texts = dict(line.split(maxsplit=1) for line in lines)
+
+    def said(name: str, utterance: str) -> Said:
+        recording = recordings[utterance]
+        return Said(name, texts[utterance], str(recording.audio.source), recording.duration_s)
+
+    lists = Random(0).sample(sorted(read_models(data / "main-enroll/models").items()), MODELS)
+    targets = read_tsv(data / "main-test/trials.tsv").query("label == 'target'")
+    enrolments = [[said(name, utterance) for utterance in own] for name, own in lists]
+    return enrolments, list(map(said, targets["model"], targets["utterance"]))
+
+
+def _enroll(verifier: tdsv.Verifier, own: Sequence[Said]) -> bool:
+    try:
+        verifier.enroll(own[0].name, [(said.text, said.path) for said in own], overwrite=True)
+    except tdsv.errors.EnrollmentRefused:
+        return False
+    return True
+
+
+def _verify(verifier: tdsv.Verifier, attempts: Sequence[Said], each: Callable = map) -> float:
+    """The seconds for one."""
+
+    def verify(said: Said) -> tdsv.Decision:
+        return verifier.verify(said.name, said.text, said.path)
+
+    return seconds(lambda: list(each(verify, attempts))) / len(attempts)
+
+
+def _by_turns(*measures: Callable[[], float]) -> list[float]:
+    """Each one's median. They take turns, so that all meet the machine in the same state."""
+    rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
+    return [median(times) for times in zip(*rounds, strict=True)]
+
+
+@contextmanager
+def _resemblyzer(python: Path, attempts: Sequence[Said]) -> Iterator[Callable[[], float]]:
+    command = [python, "-I", Path(__file__).with_name("resemblyzer_peer.py")]
+    one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=one_thread) as peer:
+
+        def embed() -> float:
+            assert peer.stdin and peer.stdout
+            print(json.dumps([said.path for said in attempts]), file=peer.stdin, flush=True)
+            if not (answer := peer.stdout.readline()):
+                raise RuntimeError(f"{python} could not run Resemblyzer: see its error above.")
+            return float(answer) / len(attempts)
+
+        embed()  # the first call imports and compiles
+        yield embed
+
+
+def _beside_peer(verifier: tdsv.Verifier, attempts: Sequence[Said], peer: Path | None) -> Row:
+    note = f"{fmean(said.duration_s for said in attempts):.1f} s of audio"
+    if not peer:
+        (own,) = _by_turns(lambda: _verify(verifier, attempts))
+        return Row("verify", own, None, f"{note}; give --resemblyzer for the baseline")
+    with _resemblyzer(peer, attempts) as embed:
+        own, theirs = _by_turns(lambda: _verify(verifier, attempts), embed)
+    return Row("verify", own, theirs, f"{note}; against preprocess_wav and embed_utterance")
+
+
+def _two_threads(verifier: tdsv.Verifier, attempts: Sequence[Said]) -> Row:
+    with ThreadPoolExecutor(2) as pool:
+        two, one = _by_turns(
+            lambda: _verify(verifier, attempts, pool.map), lambda: _verify(verifier, attempts)
+        )
+    return Row("verify-two-threads", two, one, "against one thread")
+
+
+def _long(verifier: tdsv.Verifier, own: Sequence[Said]) -> Row:
+    """One speaker's attempts, joined again and again."""
+    joined, said_again = list[Said](), cycle(own)
+    while sum(said.duration_s for said in joined) < LONG_S:
+        joined.append(next(said_again))
+    rate, text = verifier.sample_rate, " ".join(said.text for said in joined)
+    samples = np.concatenate([read_audio(Path(said.path), rate) for said in joined])
+    elapsed = seconds(lambda: verifier.verify(own[0].name, text, (samples, rate)), 3)
+    return Row("verify-long", elapsed, len(samples) / rate, f"{len(text.split())} words")
+
+
+def _in_store(
+    suffix: str,
+    verifier: tdsv.Verifier,
+    bundle: Path,
+    enrolments: Sequence[Sequence[Said]],
+    attempts: Sequence[Said],
+) -> Iterator[Row]:
+    enrolling = seconds(lambda: [_enroll(verifier, own) for own in enrolments], 3)
+    enrolled_s = fmean(sum(said.duration_s for said in own) for own in enrolments)
+    yield Row(f"enroll-warm{suffix}", enrolling / len(enrolments), enrolled_s)
+    (warm,) = _by_turns(lambda: _verify(verifier, attempts))
+    yield Row(f"verify-warm{suffix}", warm, fmean(said.duration_s for said in attempts))
+    name, text, path, _ = attempts[0]
+    command = [TDSV, "verify", "--model", str(bundle), "--store", str(STORE), name]
+    cold = shlex.join([*command, "--say", text, path]) + " || [ $? = 1 ]"  # 1 is a rejection
+    yield Row(f"verify-cold{suffix}", seconds(lambda: run(cold), 5))
