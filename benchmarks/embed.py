@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from tdsv.config.embedding import Embedding
 from tdsv.data.audio import load
 from tdsv.data.prepared import read_recordings
 from tdsv.files import write_text
 from tdsv.kaldi.bindings import open_binding
 from tdsv.kaldi.sound import Excerpt, Sound
+from tdsv.streams.folders import load_stream
 from tdsv.streams.network import Network, network_input
 
 RATE = 8000
@@ -21,7 +21,8 @@ RATE = 8000
 
 def main(name: str, archive: str) -> None:
     (onnx,) = Path("exp", name, "verifier").glob("*/network.onnx")
-    network, binding, inputs = Network(Embedding(), onnx.read_bytes()), open_binding(), {}
+    network = Network(load_stream(onnx.parent).settings, onnx.read_bytes())
+    binding, inputs = open_binding(), {}
     enrolled, tested = (
         read_recordings(Path("data", name, f"main-{side}", "audio.json"))
         for side in ("enroll", "test")

@@ -13,7 +13,7 @@ from tdsv.speaker.baum_welch import aligned_statistics, expectation, maximizatio
 from tdsv.speaker.lattice import build_lattice, forward_backward
 from tdsv.speaker.likelihood import Panel, all_state_loglikes
 from tdsv.speaker.map import map_means, map_weights
-from tdsv.speaker.mixtures import accumulate
+from tdsv.speaker.mixtures import Mixtures, accumulate
 from tdsv.speaker.mllr import regression_tree
 from tdsv.speaker.phone_loop import phone_loop
 from tdsv.speaker.pooled import PASSES_A, PooledA, pooled_b
@@ -50,6 +50,16 @@ def test_loglikes_follow_the_formula(random_mixtures, tied):
     np.testing.assert_allclose(Panel(models).loglikes(x, states), expected, atol=1e-4)
     table = all_state_loglikes(models[0], x)
     np.testing.assert_allclose(table[np.arange(40), states], np.array(expected)[:, 0], atol=1e-4)
+
+
+def test_shared_variances_hold_across_blocks_and_far_from_the_means(random_mixtures):
+    base, rng = random_mixtures(), np.random.default_rng(0)
+    shifts = rng.normal(size=(200, *base.means.shape)).astype(np.float32)
+    models = [Mixtures(base.weights, base.means + shift, base.variances) for shift in shifts]
+    states = np.r_[np.full(600, 7), rng.integers(0, 120, 300)]  # one common, and many rare
+    x = frames(900) * rng.choice(np.float32([1, 30]), (900, 1), p=[0.9, 0.1])
+    expected = [all_state_loglikes(model, x)[np.arange(900), states] for model in models[::40]]
+    np.testing.assert_allclose(Panel(models).loglikes(x, states).T[::40], expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("classes", [1, 2, 5, 32])

@@ -5,7 +5,7 @@ import pytest
 
 from tdsv.config.acoustic import Mfcc
 from tdsv.data.effects import Channel, through
-from tdsv.data.filters import filtered
+from tdsv.data.filters import filtered, quantile
 from tdsv.kaldi import kalpy_binding
 from tdsv.kaldi.cleaning import without_clicks, without_noise, without_rumble
 from tdsv.kaldi.features import log_bands, mfcc_options
@@ -25,6 +25,12 @@ def syllables(pitch_hz=130):
     swell = np.maximum(0, np.sin(2 * np.pi * 3 * TIME)) * (abs(TIME - 1.5) < 1.15)
     hiss = np.random.default_rng(0).normal(0, 2e-4, len(TIME))
     return (0.05 * voice * swell + hiss).astype(np.float32)
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.5, 1])
+def test_the_quick_quantile_is_numpys(share):
+    values = np.random.default_rng(0).normal(size=(38, 3))
+    np.testing.assert_allclose(quantile(values, share), np.quantile(values, share, axis=0))
 
 
 def error_db(found, wanted):
