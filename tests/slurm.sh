@@ -52,23 +52,32 @@ slurmd -D -N localhost 2>slurmd.log &
 for _ in {1..30}; do
     [[ $(sinfo --noheader --format=%t 2>/dev/null) == idle ]] && break || sleep 1
 done
-sinfo || { tail ./*.log && exit 1; }
+sinfo || { tail ./*.log; exit 1; }
 
 # The run below proves something only if this cluster does enforce both limits.
-[[ $(srun --cpus-per-task=1 --cpu-bind=threads --mem=100 nproc) == 1 ]] || { echo "Processors are not enforced." && exit 1; }
+[[ $(srun --cpus-per-task=1 --cpu-bind=threads --mem=100 nproc) == 1 ]] || { echo "Processors are not enforced."; exit 1; }
 if srun --mem=100 "$root/.conda/bin/python" -c 'import time; x = b"x" * 10**9; time.sleep(10)' 2>/dev/null; then
     echo "Memory is not enforced." && exit 1
 fi
 
 cat >small.yaml <<END
-corpus: {kind: demo, train_speakers: 6, train_phrases: 14, speakers: 10, cohort_speakers: 6}
+corpus: {kind: demo, train_speakers: 6, train_phrases: 14, speakers: 8, cohort_speakers: 4,
+         enroll_sessions: 2, verify_sessions: 1}
+systems: [mllr-tnorm-state, default]
+shards: 1
 END
+reserved=$(($(nproc) < 8 ? $(nproc) : 8))
 mkdir apart  # in one directory, the second run would find all done
 (cd apart && "$root/run.sh" --configfile ../small.yaml --config name=local --quiet all)
 "$root/run.sh" --configfile small.yaml --config name=cluster --workflow-profile slurm \
-    --max-threads "$(nproc)" \
+    --max-threads "$reserved" \
     --slurm-status-command squeue --slurm-init-seconds-before-status-checks 2 \
-    --seconds-between-status-checks 2 || { tail -n 30 .snakemake/slurm_logs/*/*/*.log slurmd.log && exit 1; }
+    --seconds-between-status-checks 2 || { tail -n 30 .snakemake/slurm_logs/*/*/*.log slurmd.log; exit 1; }
+
+# Within its job, training must use all the processors that were reserved for it.
+for log in exp/cluster/log/train/hmm*.log; do
+    grep -q "train_base, threads: $reserved$" "$log" || { head "$log"; exit 1; }
+done
 
 echo "SLURM completed $(squeue --noheader --states=COMPLETED | wc -l) jobs."
 for scores in apart/exp/local/scores/*.tsv; do

@@ -61,6 +61,16 @@ def test_a_job_on_a_cluster_finds_its_settings_from_its_outputs_name(copy):
         assert len(copy.would_run(str(path), "--force")) == 1
 
 
+@pytest.mark.parametrize(
+    "where", [("--workflow-profile", "slurm"), ("--mode", "remote", "--cores", "12")]
+)
+def test_training_has_the_same_threads_where_it_is_submitted_and_where_it_runs(copy, where):
+    copy.afresh()
+    copy.would_run("train", *where, "--printshellcmds")
+    commands = re.findall(r'"name": "train_base".* (\d+) exp/mine/log', copy.printed)
+    assert commands == ["8"] * 3
+
+
 @pytest.mark.installs
 @pytest.mark.skipif(not (ROOT / ".conda/bin/conda").exists(), reason="needs conda in .conda/")
 def test_jobs_run_in_an_environment_that_snakemake_builds(small, copy):

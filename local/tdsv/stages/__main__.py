@@ -35,6 +35,7 @@ def main(described: str, threads: str, log_path: str) -> int:
             os.dup2(log_file.fileno(), descriptor)
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
     logging.getLogger("tdsv").setLevel(logging.INFO)
+    logging.getLogger("tdsv").info("%s, threads: %s", stage["name"], threads)
     try:
         call(stage["name"], stage["settings"] | json.load(sys.stdin), int(threads))
     except Exception as error:
