@@ -50,6 +50,19 @@ def test_input_past_the_limits_is_refused_within_a_small_budget(ann, tmp_path):
         assert done.returncode == 2 and limit in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("seconds", "text"), [(600, "forty " * 1000), (120, "1984 " * 200)], ids=["words", "numerals"]
+)
+def test_a_long_wrong_prompt_is_rejected_within_a_small_budget(ann, tmp_path, seconds, text):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    samples, rate = soundfile.read(ann.genuine[1])
+    soundfile.write(tmp_path / "long.wav", np.resize(samples, seconds * rate), rate)
+    done = tdsv("verify", *ann.options, "ann", "--say", text, tmp_path / "long.wav", preexec_fn=cap)
+    assert done.returncode == 1 and done.stdout.startswith("rejected")
+
+
 def test_list_and_delete(ann):
     store = ann.options[2:]
     assert [row["name"] for row in json.loads(tdsv("list", *store, "--json").stdout)] == ["ann"]
