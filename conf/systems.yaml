@@ -1,5 +1,5 @@
 # The systems that every experiment can name. An experiment's `define` adds to them or changes
-# them. docs/configuration.md lists the settings; a list of values makes a grid.
+# them. docs/settings.md lists the settings; a list of values makes a grid.
 
 # Toledano et al., but for the shared alignment.
 mllr:

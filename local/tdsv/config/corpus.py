@@ -109,7 +109,7 @@ class ArabicDigits(BuiltInCorpus):
 
 class Yoho(BuiltInCorpus):
     kind: Literal["yoho"] = "yoho"
-    path: str = Field(description="The folder that holds the next two.")
+    path: str = Field(description="The folder that holds the two folders below.")
     enroll_folder: str = Field(default="enroll", description="The enrolment folder, in any case.")
     verify_folder: str = Field(
         default="verify", description="The verification folder, in any case."
@@ -120,7 +120,7 @@ class Yoho(BuiltInCorpus):
     )
     cohort_speakers: int = Field(default=20, ge=0, description="Speakers set aside as the cohort.")
     impostor_utterances: int = Field(
-        default=1, ge=1, description="How many utterances of each other speaker a model meets."
+        default=1, ge=1, description="A model is tested on so many of each other speaker's tests."
     )
 
 

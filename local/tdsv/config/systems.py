@@ -49,12 +49,14 @@ class MixtureSystem(StreamSpec):
         "the same kind of features, `pause_margin_s`, `clean` and `augmented_share`.",
     )
     alignment: Literal["shared", "own"] = Field(
-        default="shared", description="Whether each model finds its own path through the utterance."
+        default="shared",
+        description="Whether all models share the aligner's path, or each finds its own.",
     )
     beam: float = Field(
         default=100,
         gt=0,
-        description="An own path stays within so many nats of the base model's best.",
+        description="With `alignment: own`, how far in log-likelihood a path may fall behind "
+        "the base model's best.",
     )
     silence: Literal["removed", "kept"] = Field(
         default="removed",

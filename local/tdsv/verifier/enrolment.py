@@ -17,7 +17,7 @@ from tdsv.verifier.bundle import Bundle
 from tdsv.verifier.recordings import Recording, Report, Samples, label_of, measure, read
 from tdsv.verifier.voiceprint import Voiceprint
 
-MIN_ENROLLMENT_S = 5.0  # with less, false rejects rise steeply: see docs/verifier.md
+MIN_ENROLLMENT_S = 5.0  # with less, false rejects rise steeply
 NO_SPEECH = "holds no speech, or too little: record it again"
 OTHER_TEXT = "does not match its text: correct the text, or record it again"
 TWICE = "is in this voiceprint already: give each recording once"
