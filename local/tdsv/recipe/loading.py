@@ -47,7 +47,8 @@ def read_yaml(path: Path) -> Any:
         for pattern, advice in _PASTED.items():
             if found := re.search(pattern, text):
                 line = text.count("\n", 0, found.start()) + 1
-                raise InputError(f"{path}:{line}: {advice}. YAML says: {error}") from None
+                problems = f"{path} is not valid YAML: {error}", f"{path}:{line}: {advice}"
+                raise InputError(*problems) from None
         raise InputError(f"{path} is not valid YAML: {error}") from None
 
 
