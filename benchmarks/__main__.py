@@ -35,6 +35,7 @@ def main() -> None:
         ),
         "demo": scale.demo,
         "metrics": scale.metrics,
+        "from-nothing": lambda: scale.from_nothing(source),
         "cores": lambda: scale.cores(source),
         "tenfold": lambda: scale.ten_times(prepared()),
         "yoho-size": scale.yoho_size,

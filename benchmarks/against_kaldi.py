@@ -1,16 +1,22 @@
 """The five cases that stock Kaldi can do too. Both sides start their processes within the time."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import pandas as pd
+
 from benchmarks.stock import Stock
+from benchmarks.stock_scoring import OWN_SAMPLE, StockScoring
 from benchmarks.timing import CORES, Row, recipe, run, run_all, seconds
 from tdsv.config.acoustic import Hmm
-from tdsv.speaker.storage import Speakers, read_base
+from tdsv.data.tsv import read_tsv
 
 MLLR = ["mllr", "mllr-tnorm-utterance", "mllr-tnorm-phone", "mllr-tnorm-state"]
 REPEATS = 3
+# The two sides' scores must be at least this alike, or they did not do the same work.
+MIN_CORRELATION, MIN_SHARE_SCORED = 0.99, 0.98
 
 
 def without_wrong_text(source: dict) -> dict:
@@ -29,44 +35,64 @@ def without_wrong_text(source: dict) -> dict:
     }
 
 
-def commands(config: dict, rule: str, containing: str = "") -> list[str]:
-    """What the recipe's jobs of one rule run, as Snakemake prints it."""
+def commands(config: dict) -> dict[str, list[str]]:
+    """What the recipe's jobs run, by rule, as Snakemake prints it."""
     plan = run(recipe(config, "score", "--dry-run", "--forceall", "--printshellcmds"))
-    found = re.findall(rf"^rule {rule}:\n(?:.*\n)*?Shell command: (.*)", plan, re.MULTILINE)
-    return [command for command in found if containing in command]
+    found = defaultdict(list)
+    for job in plan.split("\nrule ")[1:]:
+        found[job.partition(":")[0]] += re.findall(r"^Shell command: (python .*)", job, re.M)
+    return dict(found)
+
+
+def agreement(ours: pd.DataFrame, kaldi: pd.DataFrame) -> str:
+    """Compare our table of trials with Kaldi's scores, which are (utterances, models)."""
+    trials = ours[ours["model"].isin(kaldi.columns) & (ours["status"] == "ok")]
+    scores = trials.set_index(["utterance", "model"])["score"]
+    others = kaldi.stack().reindex(scores.index)
+    correlation, differences = scores.corr(others), (scores - others).abs().dropna()
+    note = (
+        f"Kaldi scored {len(differences)} of {len(scores)} trials: correlation {correlation:.5f}, "
+        f"median difference {differences.median():.1e}"
+    )
+    if not (correlation >= MIN_CORRELATION and len(differences) >= MIN_SHARE_SCORED * len(scores)):
+        raise RuntimeError(f"The two sides did not do the same work. {note}")
+    return note
 
 
 def cases(source: dict) -> Iterator[Row]:
-    config = without_wrong_text(source)
-    end_to_end = seconds(lambda: run(recipe(config, "exp/mllr/metrics.tsv")))
+    config, experiment = without_wrong_text(source), Path("exp/mllr")
+    end_to_end = seconds(lambda: run(recipe(config, experiment / "metrics.tsv")))
+    shared_scores = read_tsv(experiment / "scores/mllr-tnorm-utterance.tsv")
     run(recipe(config, "data/mllr/lang/L.fst"))
-    (model,) = Path("exp/mllr/models").iterdir()
-    (train,), enrol = commands(config, "train_base"), commands(config, "adapt")
-    align = commands(config, "force_align", "main-test")
-    own = config | {"define": {"mllr": {"alignment": "own"}}}
+    jobs = commands(config)
+    align = [command for command in jobs["force_align"] if "main-test" in command]
+    # Kaldi's aligner sums over all frames. Keeping the silence changes a formula, not the work.
+    own = config | {"define": {"mllr": {"alignment": "own", "silence": "kept"}}}
     run(recipe(own, "score"))
-    shared_scoring, own_scoring = (commands(each, "score_shard") for each in (config, own))
+    own_scores, own_jobs = read_tsv(experiment / "scores/mllr.tsv"), commands(own)
 
-    stock = Stock(Path("data/mllr"), model)
+    def ours(*stages: list[str]) -> float:
+        return seconds(lambda: [run_all(stage) for stage in stages], REPEATS)
+
+    stock = Stock(Path("data/mllr"), experiment)
     total = seconds(stock.features)
     goal = stock.our_loglike()
     stock.make_regression_tree()
     baseline, note = stock.train(Hmm().gaussians, goal)
     total += baseline
-    yield Row("train", seconds(lambda: run(train)), baseline, note)
+    yield Row("train", seconds(lambda: run_all(jobs["train_base"])), baseline, note)
 
     total += seconds(lambda: stock.align("cohort", "main-enroll"))
     stock.prepare_enrolment()
     total += (baseline := seconds(stock.enroll))
-    yield Row("enroll-mllr", seconds(lambda: run_all(enrol), REPEATS), baseline)
+    yield Row("enroll-mllr", ours(jobs["adapt"]), baseline)
 
-    base, self_loops = read_base(model / "base.npz")
-    claimed, cohort = (
-        Speakers(list(Path("exp/mllr").glob(f"speakers/*/{name}.*.npy")), base)
-        for name in ("main-enroll", "cohort")
-    )
-    stock.prepare_scoring(claimed, cohort, self_loops)
-    total += (baseline := seconds(stock.score))
-    for case, scoring in ("score-shared", shared_scoring), ("score-own", own_scoring):
-        yield Row(case, seconds(lambda s=scoring: (run_all(align), run_all(s)), REPEATS), baseline)
+    scoring = StockScoring(stock, experiment)
+    total += (baseline := seconds(lambda: (stock.align("main-test"), scoring.shared())))
+    note = agreement(shared_scores, scoring.shared_scores())
+    yield Row("score-shared", ours(align, jobs["score_shard"]), baseline, note)
+
+    baseline = scoring.own_seconds()
+    note = f"scaled from one model in {OWN_SAMPLE}; {agreement(own_scores, scoring.own_scores())}"
+    yield Row("score-own", ours(align, own_jobs["score_shard"]), baseline, note)
     yield Row("end-to-end", end_to_end, total)

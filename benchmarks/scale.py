@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.timing import CORES, Row, recipe, run, seconds, seconds_and_peak, validate
 from tdsv.evaluation.metrics import cllr, eer, min_cllr, min_dcf
+from tdsv.recipe.loading import shipped
 
 DEMO = {"name": "demo", "corpus": {"kind": "demo"}}
 YOHO_SIZE = {
@@ -21,6 +22,14 @@ FACTOR = 10
 def demo() -> Iterator[Row]:
     yield Row("demo", seconds(lambda: run(recipe(DEMO))))
     yield Row("nothing-to-do", seconds(lambda: run(recipe(DEMO)), 3))
+
+
+def from_nothing(source: dict) -> Iterator[Row]:
+    """A first run: of conf/an4.yaml, if the corpus is AN4. The corpus is already there."""
+    config = shipped("conf/an4.yaml") | source | {"name": "from-nothing"}
+    elapsed, peak = seconds_and_peak(recipe(config))
+    disk_mb = run(["du", "-smc", "exp", "data/from-nothing", ".snakemake"]).split()[-2]
+    yield Row("from-nothing", elapsed, note=f"{peak}; {disk_mb} MB on disk")
 
 
 def yoho_size() -> Iterator[Row]:

@@ -1,8 +1,8 @@
-"""The same work by Kaldi's own programs, scripted as its recipes do, on all cores."""
+"""Features, training and enrolment by Kaldi's programs, scripted as in its recipes."""
 
 import re
+import shutil
 import time
-from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,13 +12,12 @@ import soundfile
 from benchmarks.timing import CORES, run, run_all
 from tdsv.data.audio import load
 from tdsv.data.lexicon import CMU_PHONES
-from tdsv.data.prepared import read_claims, read_models, read_recordings
-from tdsv.kaldi.kalpy_binding import Model
-from tdsv.kaldi.topology import STATES_PER_PHONE, Parameters, model_text
-from tdsv.speaker.mixtures import Mixtures
+from tdsv.data.prepared import read_cases, read_models, read_recordings
+from tdsv.kaldi.topology import STATES_PER_PHONE
 
 STATES = STATES_PER_PHONE * len(CMU_PHONES)
-SCALES = "--transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1"
+ACOUSTIC_SCALE = 0.1
+SCALES = f"--transition-scale=1.0 --acoustic-scale={ACOUSTIC_SCALE} --self-loop-scale=0.1"
 ALIGN = f"gmm-align-compiled {SCALES} --beam=10 --retry-beam=40"
 SETS = ("train", "cohort", "main-enroll", "main-test")
 JOBS = range(CORES)
@@ -39,37 +38,46 @@ def _loglike(outputs: list[str]) -> float:
 
 
 class Stock:
-    """Works in stock/. Untimed, it is given 8 kHz WAV files, lists and the lang directory."""
+    """Works in stock/, on all cores.
 
-    def __init__(self, data: Path, ours: Path) -> None:
-        self.data, self.ours = data, ours
+    Untimed, it is given 8 kHz WAV files, lists, the lang directory and our features.
+    """
+
+    def __init__(self, data: Path, experiment: Path) -> None:
+        self.data = data
+        (self.ours,) = (experiment / "models").iterdir()
         Path("stock/wav").mkdir(parents=True)
         numbers = dict(map(str.split, (data / "lang/words.txt").read_text().splitlines()))
         for name in SETS:
             recordings = read_recordings(data / name / "audio.json")
             texts = {
-                row[0]: row[1:]
-                for row in map(str.split, (data / name / "text").read_text().splitlines())
+                case.key: [
+                    word.spelling for readings in case.transcript or () for word in readings[0]
+                ]
+                for case in read_cases(data / name / "cases.json")
             }
             for utterance, recording in recordings.items():
                 soundfile.write(f"stock/wav/{utterance}.wav", load(recording.audio, 8000), 8000)
             for job in JOBS:
-                share = list(recordings)[job::CORES]
+                (index,) = experiment.glob(f"features/*/{name}.{job + 1}of{CORES}.scp")
+                shutil.copy(index, f"stock/{name}.{job}.scp")
+                share = [line.split()[0] for line in index.read_text().splitlines()]
                 _write_rows(f"stock/{name}.{job}.wav", {u: f"stock/wav/{u}.wav" for u in share})
                 words = {u: " ".join(numbers[word] for word in texts[u]) for u in share}
                 _write_rows(f"stock/{name}.{job}.text", words)
 
     def features(self) -> None:
+        """For the time alone: with the same features, the two sides' scores can be compared."""
         options = "--sample-frequency=8000 --window-type=hamming --use-energy=false --dither=0.29"
         run_all(
             f"compute-mfcc-feats {options} scp:{part}.wav ark:{part}.raw;"
             f"compute-cmvn-stats ark:{part}.raw ark:- |"
             f"apply-cmvn ark,s,cs:- ark:{part}.raw ark:- |"
-            f"add-deltas ark:- ark,scp:{part}.ark,{part}.scp"
+            f"add-deltas ark:- ark:{part}.ark"
             for part in (f"stock/{name}.{job}" for name in SETS for job in JOBS)
         )
 
-    def _graphs(self, part: str, folder: object) -> str:
+    def graphs(self, part: str, folder: object) -> str:
         lexicon = self.data / "lang/L.fst"
         return (
             f"compile-train-graphs {folder}/tree {folder}/final.mdl {lexicon} ark:{part}.text "
@@ -79,14 +87,14 @@ class Stock:
     def align(self, *set_names: str) -> None:
         """With our speaker-independent model, which both sides then adapt."""
         run_all(
-            f"{self._graphs(part, self.ours)};"
+            f"{self.graphs(part, self.ours)};"
             f"{ALIGN} {self.ours}/final.mdl ark:{part}.fsts scp:{part}.scp ark:{part}.ali"
             for part in (f"stock/{name}.{job}" for name in set_names for job in JOBS)
         )
 
     def _accumulate(self, model: object) -> list[str]:
         return [
-            f"gmm-acc-stats-ali {model} ark:stock/train.{job}.ark ark:stock/train.{job}.ali "
+            f"gmm-acc-stats-ali {model} scp:stock/train.{job}.scp ark:stock/train.{job}.ali "
             f"stock/{job}.acc"
             for job in JOBS
         ]
@@ -100,7 +108,7 @@ class Stock:
         start, model, total = time.perf_counter(), "stock/final.mdl", STATES * gaussians
         parts = [f"stock/train.{job}" for job in JOBS]
         run(
-            f"gmm-init-mono --train-feats='ark:subset-feats --n=10 ark:{parts[0]}.ark ark:-|' "
+            f"gmm-init-mono --train-feats='ark:subset-feats --n=10 scp:{parts[0]}.scp ark:-|' "
             f"{self.data}/lang/topo 39 {model} stock/tree"
         )
         for iteration in range(ITERATIONS):
@@ -108,15 +116,15 @@ class Stock:
             aligners = [""] * CORES
             if not iteration:
                 aligners = [
-                    f"{self._graphs(p, 'stock')};"
-                    f"align-equal-compiled ark:{p}.fsts ark:{p}.ark ark:{p}.ali;"
+                    f"{self.graphs(p, 'stock')};"
+                    f"align-equal-compiled ark:{p}.fsts scp:{p}.scp ark:{p}.ali;"
                     for p in parts
                 ]
             elif iteration in REALIGN:
                 beam = 6 if iteration == 1 else 10
                 aligners = [
                     f"gmm-align-compiled {SCALES} --beam={beam} --retry-beam=40 {model} "
-                    f"ark:{p}.fsts ark:{p}.ark ark:{p}.ali;"
+                    f"ark:{p}.fsts scp:{p}.scp ark:{p}.ali;"
                     for p in parts
                 ]
             loglike = _loglike(run_all(map(str.__add__, aligners, self._accumulate(model))))
@@ -160,33 +168,4 @@ class Stock:
             f"{self.ours}/final.mdl scp:stock/enroll.scp ark:stock/enroll.post stock/regtree "
             f"ark:stock/mllr.{job}"
             for job in JOBS
-        )
-
-    def prepare_scoring(
-        self,
-        claimed: Mapping[str, Mixtures],
-        cohort: Mapping[str, Mixtures],
-        self_loops: np.ndarray,
-    ) -> None:
-        """Our adapted models as .mdl files, and for each the utterances that it must score."""
-        tested = defaultdict(list)
-        for case, models in read_claims(self.data / "main-test/claims.json").items():
-            for name in (*models, *cohort):
-                tested[name].append(case)
-        self.names = list(tested)
-        for name, model in {**claimed, **cohort}.items():
-            text = model_text(Parameters(model.weights, model.means, model.variances, self_loops))
-            Path(f"stock/{name}.mdl").write_bytes(Model(text).to_bytes())
-            Path(f"stock/{name}.tests").write_text("\n".join(tested[name]) + "\n")
-
-    def score(self) -> None:
-        run_all(self._graphs(f"stock/main-test.{job}", self.ours) for job in JOBS)
-        run(
-            "cat stock/main-test.*[0-9].scp > stock/test.scp;"
-            "cat stock/main-test.*.fsts.scp > stock/fsts.scp"
-        )
-        run_all(
-            f"grep -wFf stock/{name}.tests stock/fsts.scp | {ALIGN} stock/{name}.mdl scp:- "
-            f"scp:stock/test.scp ark:/dev/null ark,t:stock/{name}.scores"
-            for name in self.names
         )
