@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from tdsv.kaldi.archives import Archive
-from tdsv.kaldi.kalpy_binding import add_deltas
 
 
 class ArchiveWithDeltas(Archive):
@@ -18,4 +17,8 @@ class ArchiveWithDeltas(Archive):
 
     def __getitem__(self, key: str) -> np.ndarray:
         stored = super().__getitem__(key)
-        return add_deltas(stored, self._order) if self._order else stored
+        if not self._order:
+            return stored
+        from tdsv.kaldi.kalpy_binding import add_deltas  # most jobs are spared loading Kaldi
+
+        return add_deltas(stored, self._order)

@@ -65,7 +65,8 @@ def _thin_out(transition_ids: np.ndarray, limit: int, turn: int) -> np.ndarray:
     changes which of the others are taken.
     """
     states = state_of(transition_ids).astype(np.int16)
-    lots = (np.arange(len(states)) * GOLDEN_RATIO + turn / PASSES_PER_ROUND) % 1
+    lots = np.arange(len(states)) * GOLDEN_RATIO + turn / PASSES_PER_ROUND
+    lots -= np.floor(lots)
     chosen = np.flatnonzero(lots * np.bincount(states)[states] < limit)
     return chosen[np.argsort(states[chosen], kind="stable")]
 
@@ -95,7 +96,7 @@ def _grow(
             # Splitting follows a round's first pass, so that the others settle the new Gaussians.
             mixup = states * size if turn == 0 and size > 1 else 0
             options = {**UPDATE_OPTIONS, "mixup": mixup, "seed": seed}
-            loglike = model.reestimate(frames[rows], ids[rows], counts, options, threads)
+            loglike = model.reestimate(frames.take(rows, 0), ids[rows], counts, options, threads)
         log.info(
             "round %d of %d: %d Gaussians per state, log-likelihood %.2f per frame",
             *(round_ + 1, len(sizes), size, loglike / len(rows)),

@@ -3,6 +3,7 @@
 CALL is JSON with the stage's name and settings, and PATHS is JSON with the rule's named files.
 """
 
+import gc
 import importlib
 import inspect
 import json
@@ -16,9 +17,12 @@ from typing import Any
 
 def call(name: str, arguments: dict[str, Any], threads: int) -> None:
     """The stage's annotations turn text into paths, and mappings into specifications."""
+    gc.disable()  # what the imports make lives to the end, so collections need never visit it
     from pydantic import validate_call
 
     stage = getattr(importlib.import_module(f"tdsv.stages.{name}"), name)
+    gc.freeze()
+    gc.enable()
     if "threads" in inspect.signature(stage).parameters:
         arguments["threads"] = threads
     validate_call(stage)(**arguments)
@@ -29,6 +33,7 @@ def main(described: str, threads: str, log_path: str) -> int:
 
     # Stages use their threads themselves, and results must not depend on the core count.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # the search reads every package's metadata
     stage, log = json.loads(described), Path(log_path)
     with log.open("w") as log_file:
         for descriptor in 1, 2:  # Kaldi and FFmpeg write to the descriptors themselves
