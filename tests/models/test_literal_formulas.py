@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 from statistics import fmean, pstdev
 
 import numpy as np
@@ -16,7 +17,8 @@ from tdsv.kaldi.graphs import states_of
 from tdsv.scoring.normalizations import NORMALIZATIONS, normalize
 from tdsv.scoring.scorer import Attempt, Batch, Scorer
 from tdsv.scoring.tnorm import nearest_weights
-from tdsv.speaker.likelihood import Panel
+from tdsv.speaker.exponentials import compiled_exp_sums
+from tdsv.speaker.likelihood import Panel, exp_sums
 from tdsv.speaker.pooled import PooledA
 from tdsv.speaker.storage import read_base
 
@@ -152,3 +154,17 @@ def test_a_stored_method_a_takes_a_new_speaker_without_the_others_speech(random_
     updated, _ = read_base(tmp_path / "a.npz")
     assert updated.weights == pytest.approx(three.model.weights)
     assert updated.weights != pytest.approx(two.model.weights)
+
+
+@pytest.mark.parametrize("add_up", [exp_sums, compiled_exp_sums])
+def test_a_panel_gives_the_log_density_of_near_and_far_models(random_mixtures, add_up):
+    base, rng = random_mixtures(), np.random.default_rng(0)
+    moves = (rng.normal(0, size, base.means.shape).astype("f4") for size in (0, 0.3, 3, 30))
+    models = [replace(base, means=base.means + move) for move in moves]
+    frames = rng.normal(size=(20_000, base.means.shape[-1])).astype("f4")
+    states = rng.choice([3, 4, 7, 50], len(frames), p=[0.1, 0.001, 0.8, 0.099])
+    found = Panel(models).loglikes(frames, states, add_up)
+    for model, own in zip(models, found.T, strict=True):
+        each = norm.logpdf(frames[:, None], model.means[states], model.variances[states] ** 0.5)
+        expected = logsumexp(each.sum(2), b=model.weights[states], axis=1)
+        np.testing.assert_allclose(own, expected, rtol=1e-5, atol=1e-4)

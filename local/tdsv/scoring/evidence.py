@@ -68,7 +68,7 @@ def shared_cells(features: np.ndarray, alignment: Alignment | None, keep_silence
     silent = np.flatnonzero(~alignment.is_speech & keep_silence)
     order = np.append(np.flatnonzero(alignment.is_speech), silent)
     unit_frames = np.append(alignment.speech_frames, len(silent))
-    return Cells(features[order], alignment.states[order], unit_frames)
+    return Cells(features.take(order, 0), alignment.states[order], unit_frames)
 
 
 def own_cells(
@@ -82,7 +82,7 @@ def own_cells(
 
     def cells(features: np.ndarray, alignment: Alignment, lattice: "Lattice") -> Cells:
         unit_frames = shared_cells(features[:, :0], alignment, True).unit_frames
-        return Cells(features[lattice.frames], lattice.states, unit_frames, lattice)
+        return Cells(features.take(lattice.frames, 0), lattice.states, unit_frames, lattice)
 
     result = []
     for features, alignment in utterances:
@@ -98,7 +98,13 @@ def cell_loglikes(panel: Panel, cases: Sequence[Cells]) -> list[np.ndarray]:
     if cases[0].lattice and len(first.means) < len(first.weights):
         return [_tied_loglikes(panel.models, case) for case in cases]
     features = np.concatenate([case.features for case in cases])
-    loglikes = panel.loglikes(features, np.concatenate([case.states for case in cases]))
+    states = np.concatenate([case.states for case in cases])
+    if cases[0].lattice:  # Numba is loaded already
+        from tdsv.speaker.exponentials import compiled_exp_sums
+
+        loglikes = panel.loglikes(features, states, compiled_exp_sums)
+    else:
+        loglikes = panel.loglikes(features, states)
     return np.split(loglikes, np.cumsum([len(case.states) for case in cases])[:-1])
 
 

@@ -1,6 +1,7 @@
 """Frame log-likelihoods of many models at once: one matrix product for each state."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,15 @@ from tdsv.speaker.mixtures import (
 BLOCK_TERMS = 1 << 17
 BLOCK_FRAMES = 256
 SAFE_RANGE = 60  # of a log sum, within which terms clipped at LOG_TINY do not show
+
+ExpSums = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
+
+
+def exp_sums(terms: np.ndarray, common: np.ndarray, sums: np.ndarray) -> None:
+    """sums[m, t] = the sum over g of exp(terms[m, g, t] + common[g, t]), clipped at LOG_TINY."""
+    whole = terms + common
+    np.exp(whole.clip(LOG_TINY, -LOG_TINY, out=whole), out=whole)
+    np.matmul(np.ones(len(common), np.float32), whole, out=sums)
 
 
 class Part(NamedTuple):
@@ -63,34 +73,28 @@ class Panel:
             self._known[state] = coefficients
         return coefficients
 
-    def loglikes(self, frames: np.ndarray, states: np.ndarray) -> np.ndarray:
+    def loglikes(
+        self, frames: np.ndarray, states: np.ndarray, add_up: ExpSums = exp_sums
+    ) -> np.ndarray:
         """log p(frames[n] | states[n], model), as (n, models)."""
         order, stretches = group_by_state(self.models[0].own_states(states))
-        result, done = np.empty((len(frames), len(self)), np.float32), 0
-        evaluate = _with_shared_variances if self._shares_variances else _log_sums
-        for block in self._blocks(expand(frames[order]), stretches):
-            loglikes = evaluate(block).T
-            result[order[done : done + len(loglikes)]] = loglikes
-            done += len(loglikes)
-        return result
-
-    def _blocks(
-        self, rows: np.ndarray, stretches: Sequence[tuple[int, slice]]
-    ) -> Iterator[list[Part]]:
-        """A state with many frames takes several blocks, and states with few share one."""
+        result = np.empty((len(frames), len(self)), np.float32)
+        shared = partial(_with_shared_variances, add_up=add_up)
+        evaluate = shared if self._shares_variances else _log_sums
         size = max(BLOCK_FRAMES, BLOCK_TERMS // (self.models[0].weights.shape[1] * len(self)))
-        block, room = list[Part](), size
+        block = list[Part]()
+        # A state with many frames takes several blocks, and states with few share one.
         for state, stretch in stretches:
             coefficients = self._coefficients(state)
-            for piece in pieces(stretch.stop - stretch.start, size):
-                part = Part(coefficients, rows[stretch][piece])
-                if len(part.rows) > room:
-                    yield block
-                    block, room = [], size
-                block.append(part)
-                room -= len(part.rows)
-        if block:
-            yield block
+            for start in range(stretch.start - stretch.start % size, stretch.stop, size):
+                if not block:
+                    places = order[start : start + size]
+                    rows = expand(frames.take(places, 0))
+                first = max(0, stretch.start - start)
+                block.append(Part(coefficients, rows[first : stretch.stop - start]))
+                if stretch.stop >= start + len(places):
+                    result[places], block = evaluate(block).T, []
+        return result
 
 
 def _products(
@@ -117,38 +121,28 @@ def _log_sums(block: Sequence[Part]) -> np.ndarray:
     return result
 
 
-def _with_shared_variances(block: Sequence[Part]) -> np.ndarray:
+def _with_shared_variances(block: Sequence[Part], add_up: ExpSums) -> np.ndarray:
     """`_log_sums` in half the time, for models that differ in their means and weights alone.
 
     The x^2 terms are computed once, and the first model's peak keeps the exponentials of all in
-    range. The rare frames for which it does not are done again the careful way.
+    range. The few sums for which it does not are done again, each below its own peak.
     """
-    models, gaussians, width = block[0].coefficients[0].shape
+    models, _, width = block[0].coefficients[0].shape
     pairs = [(linear, rows.T[:width]) for (linear, _), rows in block]
     (common,) = _products([(quadratic[None], rows.T[width:]) for (_, quadratic), rows in block])
     peak = (_products(pairs, slice(1))[0] + common).max(0)
     common -= peak
-    sums, ones = np.empty((models, len(peak)), np.float32), np.ones(gaussians, np.float32)
+    result = np.empty((models, len(peak)), np.float32)
     for some in pieces(models, max(1, BLOCK_TERMS // common.size)):
-        terms = _products(pairs, some)
-        terms += common
-        np.exp(terms.clip(LOG_TINY, -LOG_TINY, out=terms), out=terms)
-        np.matmul(ones, terms, out=sums[some])
-    result = np.log(sums, out=sums)
-    doubtful = (np.abs(result) > SAFE_RANGE).any(0)
+        terms, sums = _products(pairs, some), result[some]
+        add_up(terms, common, sums)
+        (doubtful,) = (np.abs(np.log(sums, out=sums)) > SAFE_RANGE).ravel().nonzero()
+        if len(doubtful):
+            model, frame = np.divmod(doubtful, len(peak))
+            again = terms[model, :, frame] + common.T[frame]
+            sums[model, frame] = exp_below_peak(again, axis=1) + np.log(again.sum(1))
     result += peak
-    if doubtful.any():
-        by_part = np.split(doubtful, np.cumsum([len(part.rows) for part in block[:-1]], dtype=int))
-        again = [_whole(part, own) for part, own in zip(block, by_part, strict=True) if own.any()]
-        result[:, doubtful] = _log_sums(again)
     return result
-
-
-def _whole(part: Part, chosen: np.ndarray) -> Part:
-    """The chosen frames, with the x^2 coefficients given to each model."""
-    linear, quadratic = part.coefficients
-    each = np.broadcast_to(quadratic, (len(linear), *quadratic.shape))
-    return Part((np.concatenate([linear, each], axis=2),), part.rows[chosen])
 
 
 def all_state_loglikes(

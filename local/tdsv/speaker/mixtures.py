@@ -41,7 +41,10 @@ class Mixtures:
 
 def expand(frames: np.ndarray) -> np.ndarray:
     """(frames, dimensions) to the rows [1, x, x^2], in which a Gaussian's log is linear."""
-    return np.concatenate([np.ones_like(frames[:, :1]), frames, frames * frames], axis=1)
+    dimensions = frames.shape[1]
+    rows = np.empty((len(frames), 1 + 2 * dimensions), frames.dtype)
+    rows[:, 0], rows[:, 1 : 1 + dimensions], rows[:, 1 + dimensions :] = 1, frames, frames * frames
+    return rows
 
 
 def linear_coefficients(
@@ -98,7 +101,7 @@ def accumulate(
     statistics = np.zeros(model.coefficients.shape, np.float32)
     for piece in pieces(len(frames), 1 << 14):
         order, stretches = group_by_state(model.own_states(states[piece]))
-        rows = expand(frames[piece][order])
+        rows = expand(frames[piece].take(order, 0))
         posteriors = np.empty((model.weights.shape[1], len(rows)), np.float32)
         for state, stretch in stretches:
             posteriors[:, stretch] = model.coefficients[state] @ rows[stretch].T

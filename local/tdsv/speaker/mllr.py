@@ -103,16 +103,18 @@ def estimate_shifts(
     shifts = np.zeros((len(tree.leaves), 1 + len(tree.unit), len(tree.unit)), np.float32)
     for node, classes in served.items():
         seen = tree.members[node][frames[tree.members[node]] > MIN_COUNT]
-        count, scale = frames[seen, None], tree.unit / variances[seen]
-        residuals = (sums[seen] - count * means[seen]) * scale
-        shift = estimate_shift(tree.regressors[seen], count * scale * tree.unit, residuals, prior)
+        count, scale = frames[seen, None], tree.unit / variances.take(seen, 0)
+        residuals = (sums[seen] - count * means.take(seen, 0)) * scale
+        regressors = tree.regressors.take(seen, 0)
+        shift = estimate_shift(regressors, count * scale * tree.unit, residuals, prior)
         shifts[classes] = shift * tree.unit
     return shifts
 
 
 def shifted(base: Mixtures, tree: RegressionTree, shifts: np.ndarray) -> Mixtures:
     """mean + shift' xi, with the shift of each Gaussian's class."""
-    means = base.means.reshape(-1, len(tree.unit)).copy()
+    moves = np.zeros((len(tree.regressors), len(tree.unit)), base.means.dtype)
     for leaf, shift in zip(tree.leaves, shifts, strict=True):
-        means[tree.members[leaf]] += tree.regressors[tree.members[leaf]] @ shift
-    return replace(base, means=means.reshape(base.means.shape))
+        moves[tree.members[leaf]] = tree.regressors.take(tree.members[leaf], 0) @ shift
+    moves = moves.reshape(base.means.shape)
+    return replace(base, means=np.add(moves, base.means, out=moves))
