@@ -18,7 +18,9 @@ AN4_SIZE |= {
     "impostor_utterances": 8,
     "train_speakers": 80,
 }
-USUAL = ["kaldi", "verifier", "service", "demo", "metrics"]
+USUAL = ["kaldi", "from-nothing", "verifier", "service", "demo", "metrics"]
+# These time no training, so they may use the models of the group before them.
+AFTER_TRAINING = {"verifier", "service", "thief", "tenfold", "metrics"}
 
 
 def main() -> None:
@@ -72,7 +74,8 @@ def main() -> None:
     print(lines[0])
     with contextlib.chdir(work):
         for group in args.groups:
-            shutil.rmtree("exp", ignore_errors=True)  # no group finds another's models
+            if group not in AFTER_TRAINING:
+                shutil.rmtree("exp", ignore_errors=True)
             for case, elapsed, baseline, note in groups[group]():
                 against = f"{baseline:.4g}\t{baseline / elapsed:.3g}" if baseline else "\t"
                 lines.append(f"{case}\t{elapsed:.4g}\t{against}\t{note}")

@@ -1,5 +1,6 @@
 """The whole recipe: from the demo to YOHO's size, and with ten times the work."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 
 from benchmarks.timing import CORES, Row, recipe, run, seconds, seconds_and_peak, validate
 from tdsv.evaluation.metrics import cllr, eer, min_cllr, min_dcf
-from tdsv.recipe.loading import shipped
+from tdsv.recipe.loading import merge, shipped
 
 DEMO = {"name": "demo", "corpus": {"kind": "demo"}}
 YOHO_SIZE = {
@@ -26,7 +27,7 @@ def demo() -> Iterator[Row]:
 
 def from_nothing(source: dict) -> Iterator[Row]:
     """A first run: of conf/an4.yaml, if the corpus is AN4. The corpus is already there."""
-    config = shipped("conf/an4.yaml") | source | {"name": "from-nothing"}
+    config = merge(shipped("conf/an4.yaml"), source) | {"name": "from-nothing"}
     elapsed, peak = seconds_and_peak(recipe(config))
     disk_mb = run(["du", "-smc", "exp", "data/from-nothing", ".snakemake"]).split()[-2]
     yield Row("from-nothing", elapsed, note=f"{peak}; {disk_mb} MB on disk")
@@ -101,7 +102,8 @@ def ten_times(source: dict) -> Iterator[Row]:
 def cores(source: dict) -> Iterator[Row]:
     """The baseline is the same run on one core."""
     one, every = (source | {"name": f"cores-{n}"} for n in ("one", "all"))
-    baseline = seconds(lambda: run(["taskset", "-c", "0", *recipe(one, cores=1)]))
+    on_one_core = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    baseline = seconds(lambda: run([*on_one_core, *recipe(one, cores=1)]))
     shutil.rmtree("exp")
     yield Row(f"{CORES}-cores", seconds(lambda: run(recipe(every))), baseline)
 
