@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.stock import Stock
+from benchmarks.stock import ENROLMENT_SAMPLE, Stock
 from benchmarks.stock_scoring import OWN_SAMPLE, StockScoring
 from benchmarks.timing import CORES, Row, recipe, run, run_all, seconds
 from tdsv.config.acoustic import Hmm
@@ -73,8 +73,8 @@ def cases(source: dict) -> Iterator[Row]:
     run(recipe(own, "score"))
     own_scores, own_jobs = read_tsv(experiment / "scores/mllr.tsv"), commands(own)
 
-    def ours(*stages: list[str]) -> float:
-        return seconds(lambda: [run_all(stage) for stage in stages], REPEATS)
+    def ours(*stages: list[str], repeats: int = REPEATS) -> float:
+        return seconds(lambda: [run_all(stage) for stage in stages], repeats)
 
     stock = Stock(Path("data/mllr"), experiment)
     total = seconds(stock.features)
@@ -82,12 +82,12 @@ def cases(source: dict) -> Iterator[Row]:
     stock.make_regression_tree()
     baseline, note = stock.train(Hmm().gaussians, goal)
     total += baseline
-    yield Row("train", seconds(lambda: run_all(jobs["train_base"])), baseline, note)
+    yield Row("train", ours(jobs["train_base"], repeats=1), baseline, note)
 
     total += seconds(lambda: stock.align("cohort", "main-enroll"))
-    stock.prepare_enrolment()
-    total += (baseline := seconds(stock.enroll))
-    yield Row("enroll-mllr", ours(jobs["adapt"]), baseline)
+    total += (baseline := stock.enrolment_seconds())
+    note = f"scaled from one model in {ENROLMENT_SAMPLE}"
+    yield Row("enroll-mllr", ours(jobs["adapt"]), baseline, note)
 
     scoring = StockScoring(stock, experiment)
     total += (baseline := seconds(lambda: (stock.align("main-test"), scoring.shared())))
@@ -96,5 +96,5 @@ def cases(source: dict) -> Iterator[Row]:
 
     baseline = scoring.own_seconds()
     note = f"scaled from one model in {OWN_SAMPLE}; {agreement(own_scores, scoring.own_scores())}"
-    yield Row("score-own", ours(align, own_jobs["score_shard"]), baseline, note)
+    yield Row("score-own", ours(align, own_jobs["score_shard"], repeats=1), baseline, note)
     yield Row("end-to-end", end_to_end, total)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from benchmarks.timing import CORES, run, run_all
+from benchmarks.timing import CORES, run, run_all, seconds
 from tdsv.data.audio import load
 from tdsv.data.lexicon import CMU_PHONES
 from tdsv.data.prepared import read_cases, read_models, read_recordings
@@ -21,6 +21,8 @@ SCALES = f"--transition-scale=1.0 --acoustic-scale={ACOUSTIC_SCALE} --self-loop-
 ALIGN = f"gmm-align-compiled {SCALES} --beam=10 --retry-beam=40"
 SETS = ("train", "cohort", "main-enroll", "main-test")
 JOBS = range(CORES)
+# Kaldi enrols one model after another, so a sample tells the time of all.
+ENROLMENT_SAMPLE = 3
 # steps/train_mono.sh
 ITERATIONS, GROWING_ITERATIONS = 40, 30
 REALIGN = {*range(1, 11), 12, 14, 16, 18, 20, 23, 26, 29, 32, 35, 38}
@@ -150,19 +152,21 @@ class Stock:
             "stock/regtree"
         )
 
-    def prepare_enrolment(self) -> None:
+    def enrolment_seconds(self) -> float:
+        """That of a sample, scaled by the number of models. The alignments are there already."""
         lists = read_models(self.data / "main-enroll/models") | read_models(
             self.data / "cohort/models"
         )
+        sample = list(lists)[::ENROLMENT_SAMPLE]
         for job in JOBS:
-            _write_rows(
-                f"stock/spk2utt.{job}", {m: " ".join(lists[m]) for m in list(lists)[job::CORES]}
-            )
+            share = sample[len(sample) * job // CORES : len(sample) * (job + 1) // CORES]
+            _write_rows(f"stock/spk2utt.{job}", {name: " ".join(lists[name]) for name in share})
         parts = [f"stock/{name}.{job}" for name in ("cohort", "main-enroll") for job in JOBS]
         run(f"sort {' '.join(p + '.scp' for p in parts)} > stock/enroll.scp")
         run(f"cat {' '.join(p + '.ali' for p in parts)} | ali-to-post ark:- ark:stock/enroll.post")
+        return seconds(self._enroll) * len(lists) / len(sample)
 
-    def enroll(self) -> None:
+    def _enroll(self) -> None:
         run_all(
             f"gmm-est-regtree-mllr --mllr-min-count=100 --spk2utt=ark:stock/spk2utt.{job} "
             f"{self.ours}/final.mdl scp:stock/enroll.scp ark:stock/enroll.post stock/regtree "

@@ -19,7 +19,7 @@ from tdsv.speaker.storage import Speakers, read_base
 
 BASE = "speaker-independent"
 # With own alignments every model is a process of its own, so a sample tells the time of all.
-OWN_SAMPLE = 6
+OWN_SAMPLE = 7
 PARTS = [f"stock/main-test.{job}" for job in JOBS]
 # Leaves each alignment's speech, since the scores leave the silence out.
 SPEECH_IDS = (
