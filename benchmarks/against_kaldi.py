@@ -17,7 +17,8 @@ MLLR = ["mllr", "mllr-tnorm-utterance", "mllr-tnorm-phone", "mllr-tnorm-state"]
 REPEATS = 3
 # The two sides' scores must be at least this alike, or they did not do the same work. A few
 # differ widely, where one side's beam loses the path that the other finds.
-MIN_CORRELATION, MAX_MEDIAN_DIFFERENCE, MIN_SHARE_SCORED = 0.95, 0.02, 0.98
+MIN_CORRELATION, MIN_SHARE_SCORED = 0.95, 0.98
+MAX_MEDIAN_DIFFERENCE = 0.05  # in standard deviations of the scores
 
 
 def without_wrong_text(source: dict) -> dict:
@@ -55,7 +56,8 @@ def agreement(ours: pd.DataFrame, kaldi: pd.DataFrame) -> str:
         f"Kaldi scored {len(differences)} of {len(scores)} trials: correlation {correlation:.5f}, "
         f"median difference {differences.median():.1e}"
     )
-    is_alike = correlation >= MIN_CORRELATION and differences.median() <= MAX_MEDIAN_DIFFERENCE
+    typical = differences.median() / scores.std()
+    is_alike = correlation >= MIN_CORRELATION and typical <= MAX_MEDIAN_DIFFERENCE
     if not is_alike or len(differences) < MIN_SHARE_SCORED * len(scores):
         raise RuntimeError(f"The two sides did not do the same work. {note}")
     return note
