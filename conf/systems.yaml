@@ -64,7 +64,8 @@ voice-mean:
   aligner: default-aligner
   base: {kind: hmm, gaussians: 12}
   adaptation: {kind: mllr, classes: 2, min_frames: 0, prior: 400, relevance: 5, recenter: true}
-  normalization: {kind: tnorm, unit: state, scale: false, nearest: 12, training_speakers: 80}
+  normalization: {kind: tnorm, unit: state, scale: false, duration_power: 0.5, nearest: 12,
+                  training_speakers: 80}
 voice-embedding: {kind: embedding}
 voice-pitch: {kind: pitch}
 # It keeps the microphone, and so suits only speech that is all from the cohort's.

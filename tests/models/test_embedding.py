@@ -11,7 +11,7 @@ from tdsv.kaldi.archives import Archive
 from tdsv.kaldi.features import log_bands, mfcc_options
 from tdsv.kaldi.sound import Excerpt, Sound
 from tdsv.stages import convert_resemblyzer as conversion
-from tdsv.streams.embedding import fit_backend
+from tdsv.streams.backend import Examples, fit_backend
 from tdsv.streams.network import WESPEAKER, Network, network_input, unit_length, windows_of
 
 
@@ -35,6 +35,7 @@ def test_the_converted_network_is_pytorchs_lstm():
         shapes |= {f"lstm.bias_{side}_l{k}": (4 * size,) for side in ("ih", "hh")}
     weights = {name: rng.normal(0, 0.1, shape).astype(np.float32) for name, shape in shapes.items()}
     frames = rows = rng.normal(size=(20, 40)).astype(np.float32)
+    means = []
     for k in range(3):
         hidden, cell, outputs = np.zeros(size), np.zeros(size), []
         for row in rows:
@@ -46,7 +47,9 @@ def test_the_converted_network_is_pytorchs_lstm():
             cell = keep * cell + enter * np.tanh(gates[2])
             outputs.append(hidden := leave * np.tanh(cell))
         rows = outputs
+        means.append(np.mean(outputs, axis=0))
     wanted = unit_length(np.maximum(weights["linear.weight"] @ hidden + weights["linear.bias"], 0))
+    wanted = unit_length(np.r_[wanted, means[0], 0.45 * means[1]])
     network = Network(Embedding(window_frames=20), conversion._model(weights).SerializeToString())
     np.testing.assert_allclose(network.embed([frames])[0], wanted, atol=1e-4)
 
@@ -92,7 +95,7 @@ def test_the_backend_plays_down_what_varies_within_a_speaker():
     rng, speakers = np.random.default_rng(0), np.arange(400) // 10
     voices = rng.normal(size=(40, 16))[speakers]
     vectors = unit_length(8 + voices + rng.normal(size=(400, 16)) * np.r_[6, [0.3] * 15])
-    backend = fit_backend(vectors[:300], speakers[:300])
+    backend = fit_backend(Examples(vectors[:300], speakers[:300], speakers[:300]))
 
     def alike(points):
         return (points[300:-1:2] * points[301::2]).sum(1).mean()

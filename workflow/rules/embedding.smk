@@ -26,6 +26,7 @@ rule train_embedding:
         pykaldi=PYKALDI,
     output:
         backend=SHARED / "models/{key}/backend.npz",
+        examples=SHARED / "models/{key}/examples.npz",
     log:
         LOG / "train/{key}.log",
     params:

@@ -186,7 +186,9 @@ def trained_files(stream):
     if isinstance(stream, MixtureSystem):
         return {"base": base_file(stream), "cohort": cohort_files(stream)}
     if isinstance(stream, Embedding):
-        return {"network": network_file(stream), "backend": backend_file(stream)}
+        backend = backend_file(stream)
+        examples = backend.with_name("examples.npz")
+        return {"network": network_file(stream), "backend": backend, "examples": examples}
     return {}
 
 

@@ -73,6 +73,13 @@ _UNIT = {
         "default": True,
         "description": "Divide by the cohort's deviation, which noise shrinks.",
     },
+    duration_power={
+        "type": "number",
+        "minimum": 0,
+        "maximum": 1,
+        "default": 1,
+        "description": "A unit counts by its frames to this power; below 1, long ones count less.",
+    },
     warps={
         "type": "array",
         "items": {"type": "number", "minimum": 0.8, "maximum": 1.25},
@@ -88,7 +95,7 @@ _UNIT = {
 )
 def tnorm(batch: Batch, settings: Settings) -> Iterator[np.ndarray]:
     rows = batch.scorer.cohort_ranks < (settings["models_per_speaker"] or np.inf)
-    choice = settings["unit"], settings["nearest"], settings["scale"]
+    choice = settings["unit"], settings["nearest"], settings["scale"], settings["duration_power"]
     members = batch.scorer.cohort_speakers
     evidence = zip(batch.attempts, batch.claimed, batch.cohort, batch.base, strict=True)
     for attempt, claimed, cohort, base in evidence:

@@ -1,7 +1,7 @@
 """A stream: one kind of evidence about who is speaking. A fusion takes any number of them."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -70,6 +70,10 @@ class Stream[R](Protocol):
 
     def with_cohort(self, people: Mapping[str, Sequence[Heard]]) -> Self:
         """A stream that has a cohort gives a copy in which these people have joined it."""
+        return self
+
+    def fitted_without(self, speakers: Collection[str]) -> Self:
+        """For calibration, a stream that learnt from these speakers gives a copy that has not."""
         return self
 
     def save(self, folder: Path) -> None:

@@ -69,19 +69,20 @@ def spread(impostors: np.ndarray, weights: np.ndarray) -> Spread:
     return Spread(mean, np.where(deviation < MIN_DEVIATION, np.inf, deviation))
 
 
-def _shares(base: Evidence, unit: str) -> np.ndarray:
-    frames = by_unit(base.frames, unit)[0]
+def _shares(base: Evidence, unit: str, duration_power: float = 1) -> np.ndarray:
+    frames = by_unit(base.frames, unit)[0] ** duration_power
     return frames / frames.sum()
 
 
 def normalized_terms(
-    speakers: Evidence, base: Evidence, unit: str, impostors: Spread
+    speakers: Evidence, base: Evidence, unit: str, impostors: Spread, duration_power: float = 1
 ) -> np.ndarray:
     """N*(i) / N* x (sc_p(i) - mu(i)) / sigma(i), as (models, units). The score is their sum.
 
     The impostors are other models on this utterance in T-Norm, and other utterances in Z-Norm.
     """
-    return (sc_p(speakers, base, unit) - impostors.mean) / impostors.deviation * _shares(base, unit)
+    shares = _shares(base, unit, duration_power)
+    return (sc_p(speakers, base, unit) - impostors.mean) / impostors.deviation * shares
 
 
 def tnorm_terms(
@@ -91,13 +92,14 @@ def tnorm_terms(
     unit: str,
     nearest: int | None = None,
     scale: bool = True,
+    duration_power: float = 1,
 ) -> np.ndarray:
     impostors = sc_p(cohort, base, unit)
     weights = nearest_weights(impostors @ _shares(base, unit), nearest)
     usual = spread(impostors, weights[:, None])
     if not scale:
         usual = Spread(usual.mean, np.ones_like(usual.mean))
-    return normalized_terms(speakers, base, unit, usual)
+    return normalized_terms(speakers, base, unit, usual, duration_power)
 
 
 def by_phone(terms: np.ndarray, phones: int) -> np.ndarray:

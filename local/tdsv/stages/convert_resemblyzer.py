@@ -20,6 +20,8 @@ PACKAGE = "Resemblyzer==0.1.4"
 SHA256 = "8f12eb2f1a9982d32e8db7856de754709b59c93a77bcf0ff536584b619a9dd1f"  # of its wheel
 LAYERS, BANDS, SIZE = 3, 40, 256
 ONNX_GATES = [0, 3, 1, 2]  # PyTorch has input, forget, cell, output
+# Of the first two layers' mean states, beside the embedding. Each then varies less than it does.
+LAYER_WEIGHTS = 1.0, 0.45
 
 
 def convert_resemblyzer(*, network: Path) -> None:
@@ -77,7 +79,11 @@ def _read_checkpoint(file: IO[bytes]) -> dict[str, np.ndarray]:
 
 
 def _model(weights: dict[str, np.ndarray]) -> ModelProto:
-    """Three LSTM layers; their last state goes through a linear layer and a rectifier."""
+    """Three LSTM layers; their last state goes through a linear layer and a rectifier.
+
+    The mean states of the layers below follow that embedding, since they keep more of a voice
+    that comes through a channel.
+    """
 
     def gates(name: str) -> np.ndarray:
         rows = weights[f"lstm.{name}"]
@@ -96,13 +102,20 @@ def _model(weights: dict[str, np.ndarray]) -> ModelProto:
     nodes += [
         node("Squeeze", [f"last{LAYERS - 1}", "first"], ["state"]),
         node("Gemm", ["state", "weight", "bias"], ["linear"], transB=1),
-        node("Relu", ["linear"], ["embedding"]),
+        node("Relu", ["linear"], ["rectified"]),
+        node("LpNormalization", ["rectified"], ["part0"]),
     ]
+    for k, weight in enumerate(LAYER_WEIGHTS, 1):
+        constants[f"scale{k}"] = np.array(weight, np.float32)
+        nodes += [node("ReduceMean", [f"x{k}"], [f"mean{k}"], axes=[0], keepdims=0)]
+        nodes += [node("Mul", [f"mean{k}", f"scale{k}"], [f"part{k}"])]
+    nodes += [node("Concat", [f"part{k}" for k in range(LAYERS)], ["embedding"], axis=1)]
+    output = helper.make_tensor_value_info("embedding", TensorProto.FLOAT, ["batch", LAYERS * SIZE])
     graph = helper.make_graph(
         nodes,
         "resemblyzer",
         [helper.make_tensor_value_info("bands", TensorProto.FLOAT, ["batch", "frames", BANDS])],
-        [helper.make_tensor_value_info("embedding", TensorProto.FLOAT, ["batch", SIZE])],
+        [output],
         [numpy_helper.from_array(array, name) for name, array in constants.items()],
     )
     notice = f"The weights of {PACKAGE}, by Resemble AI, under the Apache License 2.0."

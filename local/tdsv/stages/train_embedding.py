@@ -1,6 +1,8 @@
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
+import soxr
 
 from tdsv.config.acoustic import Mfcc
 from tdsv.config.channels import ChannelKind
@@ -11,10 +13,11 @@ from tdsv.kaldi.bindings import open_binding
 from tdsv.kaldi.sound import Sound
 from tdsv.stages.shards import progress
 from tdsv.stages.strangers import read_strangers
-from tdsv.streams.embedding import fit_backend
+from tdsv.streams.backend import Examples, fit_backend, write_arrays
 from tdsv.streams.network import Network, network_input
 
-UTTERANCES_PER_SPEAKER, LONGEST_S = 10, 4
+SPEEDS = 1.0, 0.92, 1.08
+UTTERANCES_PER_VOICE, LONGEST_S = 9, 4
 CLEANED = Mfcc(clean=True, pause_margin_s=0.3)
 
 
@@ -27,23 +30,31 @@ def train_embedding(
     network: Path,
     pykaldi: list[Path],
     backend: Path,
+    examples: Path,
     settings: Embedding,
     augmentation: tuple[ChannelKind, ...],
     sample_rate: int,
 ) -> None:
-    """Two in three of each speaker's utterances go through a channel of their own."""
+    """Each speaker is heard at each speed, two in three utterances on a channel of their own."""
     cohort, training = read_strangers(audio, cases, training_audio, training_cases)
     embedder, binding = Network(settings, network.read_bytes()), open_binding(pykaldi)
-    vectors, speakers = [], []
+    vectors, voices, speakers = [], list[int](), list[str]()
     for speaker, spoken in progress(list((cohort | training).items()), "speakers"):
-        inputs = []
-        for number, (recording, _) in enumerate(spoken[:UTTERANCES_PER_SPEAKER]):
-            channel = random_channel(augmentation if number % 3 else (), recording.digest)
-            samples = load(recording.audio, sample_rate)[: LONGEST_S * sample_rate]
-            sound = Sound(through(samples, sample_rate, channel), sample_rate, binding)
-            if not sound.is_silent(CLEANED):
-                inputs.append(network_input(settings, sound, sound.excerpt(CLEANED)))
-        if inputs:
-            vectors.append(embedder.embed(inputs))
-            speakers += [speaker] * len(inputs)
-    fit_backend(np.concatenate(vectors), np.array(speakers)).write(backend)
+        recordings = cycle(recording for recording, _ in spoken)
+        for speed in SPEEDS:
+            inputs = []
+            for number, recording in enumerate(islice(recordings, UTTERANCES_PER_VOICE)):
+                samples = load(recording.audio, sample_rate)[: LONGEST_S * sample_rate]
+                samples = soxr.resample(samples, speed * sample_rate, sample_rate)
+                name = f"{recording.digest} {speed} {number}"
+                channel = random_channel(augmentation if number % 3 else (), name)
+                sound = Sound(through(samples, sample_rate, channel), sample_rate, binding)
+                if not sound.is_silent(CLEANED):
+                    inputs.append(network_input(settings, sound, sound.excerpt(CLEANED)))
+            if inputs:
+                vectors.append(embedder.embed(inputs))
+                voices += [len(vectors)] * len(inputs)
+                speakers += [speaker] * len(inputs)
+    found = Examples(np.concatenate(vectors), np.array(voices), np.array(speakers))
+    write_arrays(examples, found)
+    write_arrays(backend, fit_backend(found))

@@ -1,6 +1,6 @@
 """A pretrained network's embedding, made less sensitive to channels and compared by cosine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -9,49 +9,21 @@ import numpy as np
 from tdsv.config.embedding import Embedding
 from tdsv.files import atomic
 from tdsv.scoring.stream import Heard, Question, Stream
-from tdsv.streams.network import Network, network_input, unit_length
-
-# Added to each variance within speakers, as a share of their mean: there are few speakers.
-SHRINKAGE = 1.0
+from tdsv.streams.backend import Backend, Examples, fit_backend, read_arrays, write_arrays
+from tdsv.streams.network import Network, network_input
 
 
 class Embedded(NamedTuple):
     total: np.ndarray  # (dimensions,) the sum of the recordings' embeddings, each times its length
 
 
-class Backend(NamedTuple):
-    """Within-class covariance normalization, and a cohort."""
-
-    mean: np.ndarray  # (dimensions,)
-    whitening: np.ndarray  # (dimensions, dimensions)
-    cohort: np.ndarray  # (embeddings, dimensions), projected
-    speakers: np.ndarray  # (embeddings,)
-
-    def project(self, vectors: np.ndarray) -> np.ndarray:
-        return unit_length((unit_length(vectors) - self.mean) @ self.whitening)
-
-    def write(self, path: Path) -> None:
-        with atomic(path) as file:
-            np.savez(file, allow_pickle=False, **self._asdict())
-
-
-def fit_backend(vectors: np.ndarray, speakers: np.ndarray) -> Backend:
-    """It shrinks the directions in which one speaker's embeddings differ, channels among them."""
-    within = vectors.copy()
-    for speaker in np.unique(speakers):
-        within[speakers == speaker] -= vectors[speakers == speaker].mean(0)
-    variances, directions = np.linalg.eigh(within.T @ within / len(within))
-    whitening = directions / np.sqrt(variances + SHRINKAGE * variances.mean() + 1e-12)
-    backend = Backend(vectors.mean(0), whitening, vectors, speakers)
-    return backend._replace(cohort=backend.project(vectors))
-
-
 class EmbeddingStream(Stream[Embedded]):
     Settings, Record = Embedding, Embedded
     settings: Embedding
 
-    def __init__(self, network: Network, backend: Backend) -> None:
+    def __init__(self, network: Network, backend: Backend, examples: Path | None = None) -> None:
         self.settings, self._network, self._backend = network.settings, network, backend
+        self._examples = examples  # the recipe has them, and a bundle does not
 
     def enroll(self, utterances: Sequence[Heard], earlier: Embedded | None) -> Embedded:
         lengths = np.array([len(heard.excerpt.samples) for heard in utterances], np.float32)
@@ -79,19 +51,23 @@ class EmbeddingStream(Stream[Embedded]):
         cohort = {"cohort": np.r_[old.cohort, added], "speakers": np.r_[old.speakers, speakers]}
         return type(self)(self._network, old._replace(**cohort))
 
+    def fitted_without(self, speakers: Collection[str]) -> Self:
+        assert self._examples
+        others = read_arrays(self._examples, Examples).without(speakers)
+        return type(self)(self._network, fit_backend(others))
+
     def save(self, folder: Path) -> None:
         """The cohort loses its speakers' ids, and their order."""
         with atomic(folder / "network.onnx") as file:
             file.write(self._network.content)
         cohort = self._backend.cohort[self._backend.cohort[:, 0].argsort()]
         nameless = self._backend._replace(cohort=cohort, speakers=np.full(len(cohort), ""))
-        nameless.write(folder / "backend.npz")
+        write_arrays(folder / "backend.npz", nameless)
 
     @classmethod
     def load(cls, settings: Embedding, folder: Path) -> Self:
-        with np.load(folder / "backend.npz") as arrays:
-            backend = Backend(**arrays)
-        return cls(Network(settings, (folder / "network.onnx").read_bytes()), backend)
+        network = Network(settings, (folder / "network.onnx").read_bytes())
+        return cls(network, read_arrays(folder / "backend.npz", Backend), folder / "examples.npz")
 
     def _embed(self, utterances: Sequence[Heard]) -> np.ndarray:
         """Those that are new go through the network together, which is much quicker."""
