@@ -68,7 +68,7 @@ def _coded(samples: np.ndarray, rate: int, coding: str) -> np.ndarray:
 def equalizer(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
     """Another microphone: a curve with ripples, some loss of bass, and faint noise of its own."""
     curve = _curve(rate, rng.uniform(3, 6), rng)
-    ripple, low_hz = _curve(rate, rng.uniform(0, 3), rng, RIPPLE_POINTS), rng.uniform(20, 250)
+    ripple, low_hz = _curve(rate, rng.uniform(0, 6), rng, RIPPLE_POINTS), rng.uniform(20, 300)
     shaped = filtered(
         samples, rate, lambda f: curve(f) * ripple(f) * _band_pass(f, low_hz, np.inf, 2)
     )

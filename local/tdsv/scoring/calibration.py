@@ -13,7 +13,9 @@ FLOOR = -10.0  # the lowest score, and that of a trial which cannot be scored
 # With this much speech, a measure has half the weight that it has in a long utterance.
 HALF_WEIGHT_S = 0.5
 VOICE_RIDGE, OFFSET_RIDGE = 3e-4, 1e-5
-TEXT_SLOPE = 5.0  # the words limit the score to this multiple of theirs
+# The words limit the score: to the threshold for this rate where their margin is just enough, and
+# by this slope from there.
+TEXT_PERCENT, TEXT_ENOUGH, TEXT_SLOPE = 1.0, 0.5, 2.5
 # However far apart the cohort's voices are, a trial at the floor is never accepted.
 MIN_THRESHOLD = -3.0
 MIN_TAIL_TRIALS = 10
@@ -82,11 +84,6 @@ def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -
     return Ratio(unscaled.tolist(), shortest_s, longest_s)
 
 
-def combine(speaker: np.ndarray, text: np.ndarray | float) -> np.ndarray:
-    """The voice's ratio, unless the words are in doubt: no voice makes up for wrong words."""
-    return np.maximum(np.minimum(speaker, TEXT_SLOPE * text), FLOOR)
-
-
 def fit_tail(crowds: Sequence[np.ndarray], headroom: float) -> tuple[list[float], list[float]]:
     """Rising false-accept rates, from the lowest that the trials can show, and their thresholds.
 
@@ -122,6 +119,11 @@ class Calibration:
             return self.coverage.assess(sides)
         nothing = np.zeros(len(sides.attempt))
         return Assessment(nothing, nothing, nothing > 0, nothing > 0)
+
+    def combine(self, speaker: np.ndarray, text: np.ndarray) -> np.ndarray:
+        """The voice's ratio, unless the words are in doubt: no voice makes up for wrong words."""
+        limit = self.threshold(TEXT_PERCENT) + TEXT_SLOPE * (text - TEXT_ENOUGH)
+        return np.maximum(np.minimum(speaker, limit), FLOOR)
 
     def threshold(self, false_accept_percent: float) -> float:
         """Below the measured rates, by the bound P(LLR > t | impostor) < e^-t."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tdsv.errors import InputError
-from tdsv.scoring.calibration import Calibration, combine, fit_logistic, fit_ratio, fit_tail
+from tdsv.scoring.calibration import FLOOR, Calibration, fit_logistic, fit_ratio, fit_tail
 from tdsv.scoring.cohort_trials import Trials
 from tdsv.scoring.coverage import Sides, differences, fit_coverage
 from tdsv.scoring.words import fit_tolerance
@@ -55,7 +55,7 @@ def fit_calibration(parts: Sequence[Trials]) -> Calibration:
 
     # Impostors are taken to say the right words on the enrolment's channel. The cohort and the
     # training speakers may differ in how alike they sound, and the harder of the two counts.
-    scores = combine(speaker(margins, trials.attempt_s), np.inf)
+    scores = np.maximum(speaker(margins, trials.attempt_s), FLOOR)
     crowds = [scores[impostor & shared & (trials.in_cohort == each)] for each in (True, False)]
     rates, thresholds = fit_tail([crowd for crowd in crowds if len(crowd)], HEADROOM)
     *others, for_sharing = coverage.bar_weights

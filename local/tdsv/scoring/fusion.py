@@ -18,7 +18,7 @@ from tdsv.kaldi.binding import Binding, Model
 from tdsv.kaldi.features import frame_shift_s
 from tdsv.kaldi.graphs import compile_graph
 from tdsv.kaldi.sound import Sound
-from tdsv.scoring.calibration import Calibration, combine
+from tdsv.scoring.calibration import Calibration
 from tdsv.scoring.fit import Fit, measure_fit
 from tdsv.scoring.quality import Quality
 from tdsv.scoring.rivals import rival_words, spellings
@@ -167,7 +167,8 @@ class Fusion:
                     words.append(unadapted)
             text = np.array([check.score for check in words])
             has_speech = fit.is_speech(calibration.lowest_fit)
-            score = combine(speaker, np.where(has_speech & ~voice.is_outside, text, -np.inf))
+            is_judged = has_speech & ~voice.is_outside
+            score = calibration.combine(speaker, np.where(is_judged, text, -np.inf))
             yield Judgement(score, speaker, text, voice, words, fit, has_speech)
 
     def _records(self, voice: Voice | None) -> Sequence[Any]:

@@ -12,7 +12,10 @@ VOICE_BANDS, MIDDLE_BANDS = slice(1, 6), slice(2, 5)
 NOISE_BANDS, TEXTURE_BANDS = [1, 3, 5, 7], [2, 3, 4, 5, 6]
 DYNAMIC_RANGE_DB = 40  # less noise than this makes no difference
 QUIET_DB = 32  # as far above the noise as most speech is
-SLOPE_FRAMES = 5
+# Echoes and ripples show in finer bands than those above.
+FINE_RANGE_HZ, ECHO_BANDS, RIPPLE_BANDS = (250, 3250), 12, 24
+SLOPE_FRAMES = 4
+SKEW_SCALE = 4  # gives the skewness about the spread of the measures in dB
 
 # For each measure, the problem that it shows when it is unusually low, and unusually high.
 PROBLEMS = (
@@ -24,7 +27,9 @@ PROBLEMS = (
     *[("a blurred spectrum, as from distortion", "holes in the spectrum, as from a codec")]
     * len(TEXTURE_BANDS),
     ("sounds that break off, as with a noise gate", "too much reverberation"),
+    ("sounds that break off, as with a noise gate", "too much reverberation"),
     ("too much reverberation", "sounds that start abruptly, as with a noise gate"),
+    ("an unnaturally even spectrum", "peaks and dips in the spectrum, as from a poor microphone"),
     ("clipping", "crackle"),
     ("clipping or a limiter", "bursts far louder than the speech"),
 )
@@ -54,8 +59,23 @@ def _db(power: np.ndarray) -> np.ndarray:
     return 10 * np.log10(power)
 
 
+def _fine_bands(spectra: np.ndarray, count: int) -> np.ndarray:
+    first, end = (round(hertz * SPECTRUM_S) for hertz in FINE_RANGE_HZ)
+    return spectra[..., first:end].reshape(*spectra.shape[:-1], count, -1).mean(-1)
+
+
+def _echoes(power: np.ndarray, loud: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How fast sounds die away in each band, and how much more abruptly they rise than fall."""
+    bands = _fine_bands(power, ECHO_BANDS)
+    levels = _db(bands + 1e-3 * bands[loud].mean(0))
+    slopes = np.pad(levels, ((0, SLOPE_FRAMES), (0, 0)), "edge")[SLOPE_FRAMES:] - levels
+    squares = slopes * slopes
+    skewness = (squares * slopes).mean() / (squares.mean() + 1e-6) ** 1.5
+    return quantile(slopes[loud].ravel(), 0.05), SKEW_SCALE * skewness
+
+
 def measure_quality(samples: np.ndarray, rate: int) -> np.ndarray:
-    """One value in dB for each of PROBLEMS."""
+    """One value for each of PROBLEMS."""
     frames = frames_of(samples, round(WINDOW_S * rate), round(SHIFT_S * rate))
     frames = np.pad(frames, ((0, max(0, 2 * SLOPE_FRAMES - len(frames))), (0, 0)), "wrap")
     edges = np.round(np.array(BAND_EDGES_HZ) * SPECTRUM_S).astype(int)
@@ -72,16 +92,18 @@ def measure_quality(samples: np.ndarray, rate: int) -> np.ndarray:
 
     levels = _db(bands[loud].mean(0))
     noise = _db(quantile((bands[:-2] + bands[1:-1] + bands[2:]) / 3, 0.1))
-    unevenness = (_db(bands[loud]) - by_band(_db(power[loud]))).mean(0)
-    envelope = np.pad(np.maximum(loudness, peak - 35), SLOPE_FRAMES, "edge")
+    spectrum = _db(power[loud]).mean(0, keepdims=True)
+    unevenness = _db(bands[loud]).mean(0) - by_band(spectrum)[0]
+    envelope = np.pad(np.maximum(loudness, peak - 35), (SLOPE_FRAMES, 0), "edge")
     slopes = envelope[SLOPE_FRAMES:] - envelope[:-SLOPE_FRAMES]
     swings = np.abs(frames[loud]).max(1) + 1e-10
     return np.r_[
         levels - levels[MIDDLE_BANDS].mean(),
         np.minimum(levels - noise, DYNAMIC_RANGE_DB)[NOISE_BANDS],
         unevenness[TEXTURE_BANDS],
-        quantile(slopes[SLOPE_FRAMES:][loud], 0.1),  # how fast sounds die away
-        quantile(slopes[:-SLOPE_FRAMES][loud], 0.9),  # how fast they rise
+        _echoes(power, loud),
+        quantile(slopes[loud], 0.9),  # how fast sounds rise
+        np.abs(np.diff(_fine_bands(spectrum, RIPPLE_BANDS), 2)).mean(),
         _db(swings**2 / (frames[loud].var(1) + 1e-20)).mean(),
         2 * _db(swings.max() / quantile(swings, 0.5)),
     ]

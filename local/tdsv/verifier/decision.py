@@ -110,7 +110,7 @@ def decide(
     score, speaker_score = round(judged.score.item(), 6), round(judged.speaker_score.item(), 6)
     (words,), voice, phone_set = judged.words, judged.voice, fusion.aligner.phones
     undiscounted = speaker_score - voice.unfamiliar.item()
-    words_fail = words.is_other_text or score < min(speaker_score, 0)
+    words_fail = words.is_other_text or (words.score < 0 and score < speaker_score)
     reason: Reason = "match" if score >= threshold else "voice"
     if not judged.has_speech:
         reason = "too little speech"
