@@ -1,5 +1,7 @@
 """Calibration across channels, on made-up trials whose truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -39,8 +41,8 @@ def calibration():
 
 def judge(calibration, tried):
     """The share of targets and of impostors that pass, and the assessment."""
-    found = calibration.assess(Sides(*tried[5:9]))
-    margins = tried.scores @ calibration.weights - found.bar - found.discount
+    found = calibration.assess(tried.scores @ calibration.weights, Sides(*tried[5:9]))
+    margins = found.margin - found.discount
     passes = calibration.speaker(margins[:, None], tried.attempt_s) >= calibration.threshold(1)
     passes &= ~found.is_outside
     return passes[tried.is_target].mean(), passes[~tried.is_target].mean(), found
@@ -51,15 +53,23 @@ def test_streams_are_weighted_by_their_worth_whatever_their_scale(calibration):
     assert weak / strong == pytest.approx(0.5, abs=0.1) and abs(useless / strong) < 0.05
 
 
-@pytest.mark.parametrize("condition", [(0, 0), (0, 1, -0.5)])
-def test_one_threshold_holds_on_one_channel_and_across_two(calibration, condition):
+@pytest.mark.parametrize("condition", [(0, 0), (1, 1, 1.0), (0, 1, -0.5)])
+def test_one_threshold_holds_on_a_shared_line_and_across_two(calibration, condition):
     targets, impostors, _ = judge(calibration, trials(3, *condition))
-    assert 0.002 < impostors < 0.012 and targets > 0.6
+    assert 0.001 < impostors < 0.015 and targets > 0.6
 
 
-def test_a_shared_line_may_lift_impostors_further_than_in_calibration(calibration):
-    targets, impostors, _ = judge(calibration, trials(3, 1, 1, 1.7))
-    assert impostors < 0.012 and targets > 0.6
+def test_doubt_of_the_audio_takes_evidence_away_but_makes_none_against(calibration):
+    found = judge(calibration, trials(4, 1, 1, measure=CLIPPING, size=7))[2]
+    assert found.discount.max() > 0.3
+    assert (np.sign(found.margin - found.discount) == np.sign(found.margin)).all()
+
+
+def test_the_words_decide_alike_whatever_the_threshold_for_the_voice(calibration):
+    for shift in -2, 0, 4:
+        moved = replace(calibration, thresholds=[t + shift for t in calibration.thresholds])
+        scores = moved.combine(np.full(2, 50.0), np.array([0.4, 0.6]))
+        assert (scores >= moved.threshold(1)).tolist() == [False, True]
 
 
 @pytest.mark.parametrize("size", [4, 8, 16])

@@ -11,7 +11,8 @@ from tdsv.kaldi.archives import Archive
 from tdsv.kaldi.features import log_bands, mfcc_options
 from tdsv.kaldi.sound import Excerpt, Sound
 from tdsv.stages import convert_resemblyzer as conversion
-from tdsv.streams.backend import Examples, fit_backend
+from tdsv.streams.backend import Backend, Examples, fit_backend, read_arrays, write_arrays
+from tdsv.streams.embedding import EmbeddingStream
 from tdsv.streams.network import WESPEAKER, Network, network_input, unit_length, windows_of
 
 
@@ -101,3 +102,16 @@ def test_the_backend_plays_down_what_varies_within_a_speaker():
         return (points[300:-1:2] * points[301::2]).sum(1).mean()
 
     assert alike(backend.project(vectors)) > alike(unit_length(vectors - backend.mean)) + 0.3
+
+
+def test_a_backend_fitted_without_a_speaker_knows_nothing_of_her(tmp_path):
+    rng, speakers = np.random.default_rng(0), (np.arange(60) // 10).astype(str)
+    vectors, backends = unit_length(rng.normal(size=(60, 8))), []
+    for hers in vectors[:10], -vectors[:10]:
+        examples = Examples(np.r_[hers, vectors[10:]], speakers, speakers)
+        write_arrays(tmp_path / "examples.npz", examples)
+        network = Network(Embedding(), peak_network(40))
+        stream = EmbeddingStream(network, fit_backend(examples), tmp_path / "examples.npz")
+        stream.fitted_without({"0"}).save(tmp_path)
+        backends.append(read_arrays(tmp_path / "backend.npz", Backend))
+    np.testing.assert_equal(*backends)

@@ -114,3 +114,16 @@ def test_an_accent_in_all_recordings_is_borne_within_a_cap():
     assert other_texts([0.8, 2.6, 1.0, 0.7], Tolerance()) == [1]
     assert other_texts([2.2, 2.6, 1.9, 2.1], Tolerance()) == []
     assert other_texts([3.2, 3.6, 3.3], Tolerance()) == [0, 1, 2]
+
+
+def test_a_faint_sound_is_no_added_word_but_a_faint_wrong_word_is_still_wrong():
+    def checked(table, found, levels_db):
+        rivals = rival_words(found, (), LEXICON)
+        return check_words(table, [table], found, rivals, Tolerance(), levels_db)
+
+    prompt = "four two nine " * 3
+    (table, found), (extra, _) = hear(prompt, prompt), hear("six", "six")
+    longer, is_extra = np.r_[table, extra], np.arange(len(table) + len(extra)) >= len(table)
+    loud, faint = (checked(longer, found, level_db * is_extra) for level_db in (0.0, -40.0))
+    assert loud.score < 0 < faint.score and (loud.slip.kind, loud.slip.words) == ("added", ("SIX",))
+    assert checked(*hear("four two nine", "four five nine"), -40.0).score < 0

@@ -98,7 +98,7 @@ def fit_tail(crowds: Sequence[np.ndarray], headroom: float) -> tuple[list[float]
 class Calibration:
     weights: list[float]  # of each stream in the fused score
     coverage: Coverage | None  # None: the channels are taken to make no difference
-    speaker: Ratio  # of the fused score, less the bar and the discount of `coverage`
+    speaker: Ratio  # of the margin that `coverage` gives the fused score, less its discount
     tolerance: Tolerance  # of the check of the words
     lowest_fit: float  # audio that the aligner's models explain worse than this is not speech
     rates: list[float]
@@ -114,11 +114,11 @@ class Calibration:
             coverage = Coverage(**coverage | spreads)
         return cls(**{**stored, "coverage": coverage, "speaker": speaker, "tolerance": tolerance})
 
-    def assess(self, sides: Sides) -> Assessment:
+    def assess(self, fused: np.ndarray, sides: Sides) -> Assessment:
         if self.coverage:
-            return self.coverage.assess(sides)
+            return self.coverage.assess(fused, sides)
         nothing = np.zeros(len(sides.attempt))
-        return Assessment(nothing, nothing, nothing > 0, nothing > 0)
+        return Assessment(fused, nothing, nothing > 0, nothing > 0)
 
     def combine(self, speaker: np.ndarray, text: np.ndarray) -> np.ndarray:
         """The voice's ratio, unless the words are in doubt: no voice makes up for wrong words."""

@@ -4,7 +4,6 @@ They are tried in small groups. A group goes through each channel together, sinc
 the enrolment's own line and microphone is the hardest to refuse.
 """
 
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -35,8 +34,6 @@ class Said(NamedTuple):
 class Trials(NamedTuple):
     scores: np.ndarray  # (trials, streams)
     is_target: np.ndarray  # (trials,)
-    enrolled: np.ndarray  # (trials,) a number for the enrolment's speaker
-    speaking: np.ndarray  # (trials,) and for the attempt's
     in_cohort: np.ndarray  # (trials,) whether the speakers are the listed cohort's
     as_recorded: np.ndarray  # (trials,) whether the enrolment went through no channel
     shares_channel: np.ndarray  # (trials,) whether both sides went through the same one
@@ -103,8 +100,6 @@ def group_trials(
         yield Trials(
             scores=terms.sum(2).T,
             is_target=is_target,
-            enrolled=np.array([zlib.crc32(name.encode()) for name in speakers]),
-            speaking=np.full(len(models), zlib.crc32(speaker.encode())),
             in_cohort=np.full(len(models), in_cohort),
             as_recorded=numbers == 0,
             shares_channel=numbers == number,

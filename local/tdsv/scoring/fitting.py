@@ -1,7 +1,6 @@
 """From trials among strangers to a calibration: weights, ratios and thresholds."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,9 +14,6 @@ from tdsv.scoring.words import fit_tolerance
 FIT_DEVIATIONS = 8
 # A threshold aims at this share of its rate, since it rests on a few hundred pairs of people.
 HEADROOM = 0.7
-# A line that the models have not learnt lifts impostors further than the simulated ones do. So
-# once the thresholds are set, what both sides share raises the bar this many times as much.
-SHARED_CAUTION = 2.0
 
 
 def _discriminant(measures: np.ndarray, is_true: np.ndarray) -> np.ndarray:
@@ -46,11 +42,12 @@ def fit_calibration(parts: Sequence[Trials]) -> Calibration:
     )
     of_impostors = Sides(*(column[impostor] for column in sides))
     detector = _discriminant(differences(of_impostors), ~shared[impostor])
-    coverage = fit_coverage(
+    coverage, unit = fit_coverage(
         fused[impostor], of_impostors, detector, shared[impostor], trials.as_recorded[impostor]
     )
-    assessed = coverage.assess(sides)
-    margins = (fused - assessed.bar - assessed.discount)[:, None]
+    weights /= unit
+    assessed = coverage.assess(fused / unit, sides)
+    margins = (assessed.margin - assessed.discount)[:, None]
     speaker = fit_ratio(margins[shared], trials.attempt_s[shared], is_target[shared])
 
     # Impostors are taken to say the right words on the enrolment's channel. The cohort and the
@@ -58,8 +55,6 @@ def fit_calibration(parts: Sequence[Trials]) -> Calibration:
     scores = np.maximum(speaker(margins, trials.attempt_s), FLOOR)
     crowds = [scores[impostor & shared & (trials.in_cohort == each)] for each in (True, False)]
     rates, thresholds = fit_tail([crowd for crowd in crowds if len(crowd)], HEADROOM)
-    *others, for_sharing = coverage.bar_weights
-    coverage = replace(coverage, bar_weights=[*others, SHARED_CAUTION * for_sharing])
     lowest_fit = float(trials.fits.mean() - FIT_DEVIATIONS * trials.fits.std())
     tolerance = fit_tolerance(trials.word_checks)
     return Calibration(

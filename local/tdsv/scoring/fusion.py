@@ -145,7 +145,7 @@ class Fusion:
         """With a speaker's models and enrolled words, or with the aligner's `loglikes` alone."""
         adapted = self.adapted_loglikes(heard, voice) if voice else []
         rivals = rival_words(heard.places, voice.vocabulary if voice else (), self.lexicon)
-        return check_words(loglikes, adapted, heard.places, rivals, tolerance)
+        return check_words(loglikes, adapted, heard.places, rivals, tolerance, heard.levels_db)
 
     def judge(
         self, calibration: Calibration, questions: Sequence[Question], voices: Mapping[str, Voice]

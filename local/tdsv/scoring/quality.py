@@ -11,7 +11,6 @@ BAND_EDGES_HZ = (62, 219, 406, 812, 1500, 2250, 3000, 3500, 3906)
 VOICE_BANDS, MIDDLE_BANDS = slice(1, 6), slice(2, 5)
 NOISE_BANDS, TEXTURE_BANDS = [1, 3, 5, 7], [2, 3, 4, 5, 6]
 DYNAMIC_RANGE_DB = 40  # less noise than this makes no difference
-QUIET_DB = 32  # as far above the noise as most speech is
 # Echoes and ripples show in finer bands than those above.
 FINE_RANGE_HZ, ECHO_BANDS, RIPPLE_BANDS = (250, 3250), 12, 24
 SLOPE_FRAMES = 4
@@ -47,12 +46,6 @@ class Quality(NamedTuple):
 
     def plus(self, speech_s: float, measures: np.ndarray) -> Self:
         return type(self)(np.asarray(self.speech_s + speech_s), self.total + speech_s * measures)
-
-
-def noisiness(measures: np.ndarray) -> np.ndarray:
-    """0 for quiet recordings, and 1 more for each 10 dB of noise in the telephone's band."""
-    first = len(BAND_EDGES_HZ) - 1
-    return np.maximum(QUIET_DB - measures[..., first : first + 3].mean(-1), 0) / 10
 
 
 def _db(power: np.ndarray) -> np.ndarray:

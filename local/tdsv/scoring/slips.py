@@ -27,18 +27,24 @@ class Detour(NamedTuple):
 
 
 class Search:
-    """`table` is (frames, states); `pause` and `free_speech` are each frame's score as either."""
+    """`table` is (frames, states); `pause` and `free_speech` are each frame's score as either.
+
+    An added word pays `faint_cost` for each of its frames.
+    """
 
     def __init__(
         self,
         table: np.ndarray,
         pause: np.ndarray,
         free_speech: np.ndarray,
+        faint_cost: np.ndarray,
         prompt: Sequence[Place],
         rivals: Sequence[Word],
     ) -> None:
         self._sums = running_sums(table)
-        self._pause, self._free = running_sums(np.c_[pause, np.maximum(pause, free_speech)])
+        free, added = np.maximum(pause, free_speech), np.maximum(pause, free_speech - faint_cost)
+        sums = running_sums(np.c_[pause, free, added, faint_cost])
+        self._pause, self._free, self._free_added, self._faint = sums
         self._prompt = prompt
         self._own = [
             tuple(sorted({p for word in same_meaning(place, rivals) for p in word.pronunciations}))
@@ -92,18 +98,21 @@ class Search:
         for i, place in enumerate([*self._prompt, None]):
             span = self._span(i, i + 1 if place else i)
             entering, times = self._before[i].between(*span), slice(*span)
-            free = lingering(entering, self._free[times])
+            free = lingering(entering, self._free_added[times])
             yield Detour("added", i, None, float(self._gain(free, i, span)))
             has_rivals = self.known[min(i, len(self._prompt) - 1)]
             if has_rivals:
-                left = through(entering, self._sums[:, times], chains(pronunciations))
+                sums = self._sums[:, times] - self._faint[times]
+                left = through(entering, sums, chains(pronunciations))
                 may_precede = place.may_precede if place else ()
                 allowed = np.array([word not in may_precede for word, _ in self._rivals])
                 yield from self._best_rivals("added", i, self._gain(left, i, span), allowed)
             if not place:
                 break
+            free = lingering(entering, self._free[times])
             yield Detour("replaced", i, None, float(self._gain(free, i + 1, span)))
             if has_rivals:
+                left = through(entering, self._sums[:, times], chains(pronunciations))
                 allowed = np.array([phones not in self._own[i] for _, phones in self._rivals])
                 yield from self._best_rivals("replaced", i, self._gain(left, i + 1, span), allowed)
             if not place.optional:

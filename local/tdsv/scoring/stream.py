@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 
 from tdsv.config.systems import StreamSpec
+from tdsv.data.filters import quantile
 from tdsv.data.transcript import Transcript
 from tdsv.kaldi.alignment import Alignment
 from tdsv.kaldi.sound import Excerpt, Sound
@@ -30,6 +31,14 @@ class Heard:
     @cached_property
     def places(self) -> list[Place]:
         return places(self.transcript, self.alignment)
+
+    @cached_property
+    def levels_db(self) -> np.ndarray:
+        """Of each aligned frame, against the loud ones."""
+        samples, frames = self.excerpt.samples, len(self.alignment.states)
+        starts = np.arange(frames) * len(samples) // frames
+        power = np.convolve(np.add.reduceat(samples * samples, starts), np.ones(3))[1:-1] + 1e-20
+        return 10 * np.log10(power / quantile(power, 0.95))
 
     @property
     def quality(self) -> np.ndarray:

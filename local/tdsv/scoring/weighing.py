@@ -36,11 +36,13 @@ def weigh(
         np.array([quality.mean for quality in enrolments]),
         np.tile(heard.quality, (len(enrolments), 1)),
     )
-    assessed = calibration.assess(sides)
+    weighted = np.reshape(calibration.weights, (-1, 1, 1)) * terms
+    fused = weighted.sum((0, 2))
+    assessed = calibration.assess(fused, sides)
     offset, at_one = calibration.speaker(np.array([[0], [1]]), speech_s)
     slope, frames = at_one - offset, heard.alignment.phone_frames
-    weighted = slope * np.reshape(calibration.weights, (-1, 1, 1)) * terms
-    conditions, unfamiliar = offset - slope * assessed.bar, -slope * assessed.discount
+    weighted *= slope
+    conditions, unfamiliar = offset + slope * (assessed.margin - fused), -slope * assessed.discount
     phone_terms = weighted.sum(0) + np.outer(conditions + unfamiliar, frames / frames.sum())
     return Weighed(
         phone_terms,

@@ -20,6 +20,9 @@ from tdsv.scoring.slips import Detour, Kind, Search
 # Free speech pays for each phone, and for each frame when it stands for a word. A pause may hold
 # it at a higher price, as it does a breath.
 PHONE_COST, FREE_FRAME_COST, PAUSE_FRAME_COST = 8.0, 3.0, 6.0
+# Between these levels, a frame goes from no evidence of an added word to full evidence. Fainter
+# sounds are breaths, echoes or the background.
+FAINT_DB = (-27, -14)
 # What a slip among the rivals must gain over the prompt to be believed.
 SLIP_COSTS: dict[Kind, float] = {"replaced": 52, "dropped": 28, "added": 42, "swapped": 40}
 # On top: for a number of another kind, as SIX for SIXTY, and for other vocabularies, such as
@@ -68,11 +71,18 @@ class WordCheck:
 class _Hearing:
     """The prompt and free speech, each on its best path."""
 
-    def __init__(self, table: np.ndarray, prompt: Sequence[Place], rivals: Sequence[Word]) -> None:
+    def __init__(
+        self,
+        table: np.ndarray,
+        prompt: Sequence[Place],
+        rivals: Sequence[Word],
+        levels_db: np.ndarray | float = 0.0,
+    ) -> None:
         self.path = free_path(table, PHONE_COST)
         free = table[np.arange(len(table)), self.path]
         pause = np.maximum(table[:, :STATES_PER_PHONE].max(1), free - PAUSE_FRAME_COST)
-        self.search = Search(table, pause, free - FREE_FRAME_COST, prompt, rivals)
+        faint_cost = (free - pause) * np.interp(levels_db, FAINT_DB, (1, 0))
+        self.search = Search(table, pause, free - FREE_FRAME_COST, faint_cost, prompt, rivals)
         self._shortfall = float(np.maximum(free, pause).sum(dtype=np.float64)) - self.search.total
         aligned_frames = sum(place.end - place.start for place in prompt)
         self.speech_frames = max(aligned_frames, int((self.path >= STATES_PER_PHONE).sum()))
@@ -102,10 +112,14 @@ def check_words(
     prompt: Sequence[Place],
     rivals: Rivals,
     tolerance: Tolerance,
+    levels_db: np.ndarray | float = 0.0,
 ) -> WordCheck:
-    """The smallest margin of the prompt: over any one slip, and as a whole over free speech."""
+    """The smallest margin of the prompt: over any one slip, and as a whole over free speech.
+
+    `levels_db` is each frame's, against the loud ones.
+    """
     table = points(aligner, adapted)
-    hearing = _Hearing(table, prompt, rivals.words)
+    hearing = _Hearing(table, prompt, rivals.words, levels_db)
     known, brevity = hearing.search.known, BREVITY_COST / len(prompt)
     among_rivals, in_open_text = [], []
     for detour in hearing.search.detours():

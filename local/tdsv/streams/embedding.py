@@ -36,11 +36,12 @@ class EmbeddingStream(Stream[Embedded]):
         backend, row = self._backend, {name: i for i, name in enumerate(records)}
         voices = backend.project(np.array([record.total for record in records.values()]))
         attempts = backend.project(self._embed([question.heard for question in questions]))
-        crowding = {each: self._crowding(voices, each) for each in {q.excluded for q in questions}}
+        cosines = np.r_[voices, attempts] @ backend.cohort.T
+        crowding = {each: self._crowding(cosines, each) for each in {q.excluded for q in questions}}
         scores = []
-        for question, attempt in zip(questions, attempts, strict=True):
-            claimed, excluded = [row[name] for name in question.claims], question.excluded
-            usual = (crowding[excluded][claimed] + self._crowding(attempt[None], excluded)) / 2
+        for k, (question, attempt) in enumerate(zip(questions, attempts, strict=True), len(voices)):
+            claimed, known = [row[name] for name in question.claims], crowding[question.excluded]
+            usual = (known[claimed] + known[k]) / 2
             scores.append(voices[claimed] @ attempt - usual)
         return scores
 
@@ -78,8 +79,7 @@ class EmbeddingStream(Stream[Embedded]):
                 sound.known[key] = vector
         return np.array([heard.sound.known[key] for heard in utterances])
 
-    def _crowding(self, vectors: np.ndarray, excluded: frozenset[str]) -> np.ndarray:
-        cohort = self._backend.cohort
+    def _crowding(self, cosines: np.ndarray, excluded: frozenset[str]) -> np.ndarray:
         if excluded:
-            cohort = cohort[~np.isin(self._backend.speakers, list(excluded))]
-        return np.sort(vectors @ cohort.T)[:, -self.settings.nearest :].mean(1)
+            cosines = cosines[:, ~np.isin(self._backend.speakers, list(excluded))]
+        return np.sort(cosines)[:, -self.settings.nearest :].mean(1)
