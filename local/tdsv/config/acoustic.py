@@ -48,6 +48,11 @@ class Mfcc(AnyFrontEnd):
         default="mean",
         description="Remove the utterance's cepstral mean, that of its loud frames, or its level.",
     )
+    highest_hz: int | None = Field(
+        default=None,
+        ge=1000,
+        description="The bands end here, or at half the sample rate if that is lower.",
+    )
     corner_hz: float = Field(
         default=MEL_CORNER_HZ,
         ge=MEL_CORNER_HZ,

@@ -79,7 +79,11 @@ def telephone(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.nd
     """A handset's curve, a line's band, and 8-bit companding."""
     curve = _curve(rate, rng.uniform(0, 3), rng)
     band = rng.uniform(180, 420), rng.uniform(3000, 3800), rng.uniform(3, 8)
-    shaped = filtered(samples, rate, lambda f: curve(f) * _band_pass(f, *band))
+    # Digital links often end the band abruptly, a little above the handset's edge.
+    end_hz = band[1] + rng.choice([200, np.inf])
+    shaped = filtered(
+        samples, rate, lambda f: curve(f) * _band_pass(f, *band) * np.clip((end_hz - f) / 200, 0, 1)
+    )
     return _coded(shaped, rate, ("ALAW", "ULAW")[rng.integers(2)])
 
 

@@ -36,6 +36,7 @@ def mfcc_options(settings: Mfcc, sample_rate: int) -> dict[str, Any]:
     # Kaldi rounds lengths down to whole samples, so half a sample keeps them as they were.
     spare_ms = 0 if slowness == 1 else 500 / sample_rate
     length_ms, shift_ms = ((ms + spare_ms) * slowness for ms in FRAMES_MS["mfcc"])
+    highest_hz = settings.highest_hz or 0  # to Kaldi, 0 is half the rate
     return {
         "frame_opts.samp_freq": sample_rate / slowness,
         "frame_opts.frame_length_ms": length_ms,
@@ -45,6 +46,7 @@ def mfcc_options(settings: Mfcc, sample_rate: int) -> dict[str, Any]:
         "frame_opts.dither": 0.0,
         "mel_opts.num_bins": settings.mel_bands,
         "mel_opts.low_freq": LOWEST_HZ / slowness,
+        "mel_opts.high_freq": (highest_hz if highest_hz < sample_rate / 2 else 0) / slowness,
         "num_ceps": settings.cepstra,
         "use_energy": False,
     }
