@@ -56,10 +56,10 @@ default-aligner:
   features: {kind: mfcc, cepstra: 13, deltas: 2, normalize: loud-mean, band_floor_db: 30,
              min_voiced_s: 0.06, pause_margin_s: 0.3, clean: true, augmented_share: 0.5}
   base: {kind: hmm, gaussians: 24, align_beam: 30, pause_noise: 0.01}
-# Removing the cepstral mean removes the microphone, and with it some of the voice. Many lines pass
-# nothing above 3400 Hz, and an empty band that both sides share would pass for a shared voice.
+# Removing the cepstral mean removes the microphone, and with it some of the voice. Some lines pass
+# nothing above 3200 Hz, and an empty band that both sides share would pass for a shared voice.
 voice-mean:
-  features: {kind: mfcc, cepstra: 22, mel_bands: 36, corner_hz: 4000, highest_hz: 3400, deltas: 1,
+  features: {kind: mfcc, cepstra: 21, mel_bands: 34, corner_hz: 4000, highest_hz: 3200, deltas: 1,
              normalize: loud-mean, band_floor_db: 33,
              pause_margin_s: 0.3, clean: true, augmented_share: 0.5}
   aligner: default-aligner

@@ -24,7 +24,7 @@ USUAL_CHANCE_OF_ANOTHER = 0.3
 CHANNEL_SHARE = 0.6
 # Audio is familiar within this quantile of the calibration's distances. Beyond it the score is
 # discounted, and from a multiple of it nothing is accepted.
-FAMILIAR_QUANTILE, DISCOUNT_PER_DISTANCE, LIMIT_MULTIPLE = 0.97, 0.4, 1.6
+FAMILIAR_QUANTILE, DISCOUNT_PER_DISTANCE, LIMIT_MULTIPLE = 0.95, 0.45, 1.6
 
 
 class Sides(NamedTuple):

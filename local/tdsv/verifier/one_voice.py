@@ -12,7 +12,8 @@ from tdsv.verifier.bundle import Bundle
 
 # Limits are the thresholds for these false-accept rates. Those are of single attempts by the
 # hardest impostors, so far fewer pass with several recordings.
-ADDED_PERCENT, EACH_ADDED_PERCENT, SPLIT_PERCENT = 10, 60, 10
+ADDED_PERCENT, EACH_ADDED_PERCENT = 10, 60
+TWO_VOICES_RATIO = -0.5  # a log-likelihood ratio: the evidence must be against one voice
 DOUBT = 5.0  # added to the score of a side with 1 s of speech, and less for more
 GAP = 1.0  # how much less alike two voices are than the recordings of each
 MAX_COMPARED = 8
@@ -67,7 +68,7 @@ def _apart(bundle: Bundle, utterances: Sequence[Heard]) -> list[int]:
         return (chosen * pairs * scores).sum((1, 2)) / (chosen * pairs).sum((1, 2))
 
     across = mean(is_across) + DOUBT / np.sqrt(splits @ seconds)
-    limit = np.full(len(splits), bundle.calibration.threshold(SPLIT_PERCENT))
+    limit = np.full(len(splits), TWO_VOICES_RATIO)
     if len(utterances) > 2:  # a poor channel lowers the scores within the sides too
         limit = np.minimum(limit, mean(~is_across) - GAP)
     margins = across - limit
