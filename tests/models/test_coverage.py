@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tdsv.scoring.calibration import FLOOR
 from tdsv.scoring.cohort_trials import Trials
 from tdsv.scoring.coverage import Sides
 from tdsv.scoring.fitting import fit_calibration
@@ -63,6 +64,11 @@ def test_doubt_of_the_audio_takes_evidence_away_but_makes_none_against(calibrati
     found = judge(calibration, trials(4, 1, 1, measure=CLIPPING, size=7))[2]
     assert found.discount.max() > 0.3
     assert (np.sign(found.margin - found.discount) == np.sign(found.margin)).all()
+
+
+def test_no_voice_makes_up_for_wrong_words(calibration):
+    assert calibration.combine(np.array([5.0, -3.0]), np.full(2, 20.0)).tolist() == [5, -3]
+    assert calibration.combine(np.array([50.0]), np.array([-8.0])) == FLOOR
 
 
 def test_the_words_decide_alike_whatever_the_threshold_for_the_voice(calibration):

@@ -18,7 +18,6 @@ from tdsv.scoring.calibration import (
     FLOOR,
     MIN_THRESHOLD,
     Calibration,
-    combine,
     fit_ratio,
     fit_tail,
 )
@@ -234,8 +233,3 @@ def test_a_cohort_that_is_told_apart_perfectly_gives_finite_ratios():
     scores = np.where(is_true, 5.0, -5.0)[:, None]
     ratios = fit_ratio(scores, np.linspace(1, 3, 100), is_true)(scores, 2.0)
     assert (np.sign(ratios) == np.sign(scores[:, 0])).all() and np.abs(ratios).max() < 10
-
-
-def test_no_voice_makes_up_for_wrong_words():
-    assert combine(np.array([50.0, -3.0]), 7.5).tolist() == [37.5, -3]
-    assert combine(np.array([50.0]), -2.0) == FLOOR
