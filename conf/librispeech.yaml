@@ -1,4 +1,4 @@
-# Enrolment and test from different sittings: LibriSpeech's dev-clean, across chapters. Training
+# Enrolment and test from different sessions: LibriSpeech's dev-clean, across chapters. Training
 # set and cohort are those of an4.yaml, so the two share all that is trained.
 #   ./run.sh --configfile conf/librispeech.yaml --config corpora=DIR
 name: librispeech

@@ -16,7 +16,7 @@ def test_an4_meets_its_targets(an4):
     for level in "phone", "state":
         assert speaker.eer[f"mllr-tnorm-{level}"] < min(9.0, speaker.eer["mllr"])
     default = speaker.loc["default"]
-    assert default.eer <= min(5.7, 0.75 * speaker.eer["mllr-tnorm-state"])
+    assert default.eer <= min(5.5, 0.7 * speaker.eer["mllr-tnorm-state"])
     assert default.cllr - default.min_cllr <= 0.08 and 0.05 <= default.fa <= 1
     # An utterance of a word or two says too little of a voice, once the microphone is ignored.
     scores = an4.scores("default")

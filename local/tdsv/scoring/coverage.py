@@ -19,8 +19,8 @@ USUAL_DEVIATIONS = 1.0  # within so many, a measure tells of the voice and the w
 PIVOT_QUANTILE, BAR_QUANTILE, SHARED_WEIGHT, BAR_SMOOTHING = 0.9, 0.993, 3.0, 0.05
 # Another voice alone can make two channels this likely.
 USUAL_CHANCE_OF_ANOTHER = 0.3
-# Real channels follow the measures less closely than simulated ones, so only this share of what
-# the regression finds for them counts.
+# The measures miss some channels and overrate others, so only this share of what the regression
+# finds for them counts.
 CHANNEL_SHARE = 0.6
 # Audio is familiar within this quantile of the calibration's distances. Beyond it the score is
 # discounted, and from a multiple of it nothing is accepted.
