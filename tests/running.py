@@ -10,6 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 import pandas as pd
+import soundfile
 import yaml
 
 from tdsv.config.experiment import Config
@@ -139,6 +140,18 @@ class Workdir:
     def enrolments(self):
         said, rows = self.recordings(), (self.data / "enroll.txt").read_text().splitlines()
         return {model: [said[u] for u in utterances] for model, *utterances in map(str.split, rows)}
+
+
+def append(path, *lines):
+    path.write_text(path.read_text() + "".join(f"{line}\n" for line in lines))
+
+
+def add_utterance(work, name, speaker, samples, text):
+    soundfile.write(work.path / f"own/{name}.wav", samples, 8000)
+    for table, value in {"wav.scp": f"own/{name}.wav", "utt2spk": speaker, "text": text}.items():
+        append(work.path / "own/eval" / table, f"{name} {value}")
+    for derived in "spk2utt", "utt2session":
+        (work.path / "own/eval" / derived).unlink(missing_ok=True)
 
 
 def example(page, start):

@@ -12,6 +12,7 @@ from made_up_results import (
     opened,
     settings,
     study_settings,
+    summary,
     trial_table,
     write_comparison,
     write_report,
@@ -95,6 +96,22 @@ def test_tables_are_also_written_as_tsv(full):
     scores = read_tsv(full / "scores" / "default.tsv").query("label == 'nontarget'")["score"]
     worst = read_tsv(full / "report" / "worst-nontarget-trials.tsv")["Score"][0]
     assert worst == pytest.approx(scores.max(), abs=1e-4)
+
+
+def test_unscored_trials_are_counted_for_each_simulated_channel(tmp_path):
+    trials, systems = trial_table(), {"mllr": (settings(), 2), "default": (CALIBRATED, 2)}
+    lost = trials.index[trials["model"] == "s0"]
+
+    def scored(directory, failed=()):
+        return opened(directory, write_comparison(directory, trials, systems, failed))
+
+    channels = {"room-enroll": scored(tmp_path / "a", lost), "noise-test": scored(tmp_path / "b")}
+    write_metrics(recorded := scored(tmp_path), 0, channels.items())
+    write_run_records(tmp_path)
+    write_report(recorded, tmp_path / "test")
+    counts = read_tsv(tmp_path / "report/channel-unscored.tsv").to_dict("records")
+    assert counts == [{"Condition": "room-enroll", "mllr": 8 * 6, "default": 8 * 6}]
+    assert re.search(r"^room-enroll +default .* 48$", summary(tmp_path), re.MULTILINE)
 
 
 def test_one_faultless_system_on_real_speech(tmp_path):

@@ -1,9 +1,10 @@
 import re
 
+import numpy as np
 import pandas as pd
 import yaml
 
-from running import example
+from running import add_utterance, append, example
 
 
 def test_conditions_train_nothing_and_leave_the_recorded_results_alone(copy):
@@ -26,3 +27,27 @@ def test_conditions_train_nothing_and_leave_the_recorded_results_alone(copy):
         table = pd.read_csv(copy.exp / f"conditions/{name}/scores/default.tsv", sep="\t", dtype=str)
         both = table.merge(recorded, on=["model", "utterance", "prompt"])
         assert len(both) == len(table) and (both.score_x.astype(float) != both.score_y).any()
+
+
+def test_a_model_that_cannot_be_enrolled_through_a_channel_has_its_trials_rejected(copy):
+    trials = copy.scores("default")
+    tested = trials["utterance"].iat[0]
+    noise = np.random.default_rng(0).normal(0, 0.1, 9000)
+    add_utterance(copy, "short", "nobody", noise[:1200], "twenty six eighty one fifty seven")
+    add_utterance(copy, "only-his", "nobody", noise, "six")
+    append(copy.path / "own/enroll", "nobody short")
+    append(copy.path / "own/trials", f"nobody {tested} nontarget", "nobody only-his target")
+    floors = {"mllr-snorm-state": -1000, "mllr-pooled-a": -1000, "sum": -1000, "default": -10}
+    copy.config["define"] = copy.config["define"] | {
+        "sum": {"fusion": ["mllr-snorm-state", "default"], "weights": [1, 1]}
+    }
+    tables = {name: f"exp/mine/conditions/room-enroll/scores/{name}.tsv" for name in floors}
+    copy.run(*tables.values(), systems=list(floors), conditions=["room-enroll"])
+
+    for name, path in tables.items():
+        table = pd.read_csv(copy.path / path, sep="\t")
+        lost, others = table.query("model == 'nobody'"), table.query("model != 'nobody'")
+        assert lost[["status", "score"]].to_numpy().tolist() == [["not-enrolled", floors[name]]] * 2
+        assert len(others) == len(trials)
+        means = others.query("status == 'ok'").groupby("label")["score"].mean()
+        assert means["target"] > means["nontarget"]

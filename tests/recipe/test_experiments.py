@@ -7,24 +7,11 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-import soundfile
 
-from running import MLLR, tdsv
+from running import MLLR, add_utterance, append, tdsv
 from tdsv.digests import PACKAGE, code_digest
 
 SYSTEMS = [*MLLR, "default"]
-
-
-def append(path, *lines):
-    path.write_text(path.read_text() + "".join(f"{line}\n" for line in lines))
-
-
-def add_utterance(work, name, speaker, samples, text):
-    soundfile.write(work.path / f"own/{name}.wav", samples, 8000)
-    for table, value in {"wav.scp": f"own/{name}.wav", "utt2spk": speaker, "text": text}.items():
-        append(work.path / "own/eval" / table, f"{name} {value}")
-    for derived in "spk2utt", "utt2session":
-        (work.path / "own/eval" / derived).unlink(missing_ok=True)
 
 
 def test_every_trial_gets_a_finite_score_and_the_run_is_recorded(small):

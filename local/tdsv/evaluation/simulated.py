@@ -30,6 +30,12 @@ def simulated_channels(comparison: Comparison) -> Iterator[Section]:
         for label, (voice, words) in shown.items()
         if system.calibrated
     ]
+    unscored: list[dict[str, Cell]] = [
+        {"Condition": label, **{name: row["failed"] for name, row in by_system.items()}}
+        for label, (voice, _) in shown.items()
+        if (by_system := comparison.metrics.get(voice))
+        and any(row["failed"] for row in by_system.values())
+    ]
     text = (
         "The true speaker against impostors. In -test each test utterance goes through a channel "
         "of its own, and in -enroll each model's enrolment. In -both a group of speakers enrols "
@@ -38,5 +44,12 @@ def simulated_channels(comparison: Comparison) -> Iterator[Section]:
     tables = [
         Table("channels", "EER (%) by channel", rates),
         Table("channel-decisions", "Decisions at the threshold, by channel", decisions),
+        Table(
+            "channel-unscored",
+            "Target and impostor trials that could not be scored, by channel",
+            unscored,
+            "They count as rejections. Among them are all trials of a model none of whose "
+            "enrolment could be used through the channel.",
+        ),
     ]
     yield Section("Simulated channels", text, tables)

@@ -32,7 +32,7 @@ def summary(metrics: Path, differences: Path) -> str:
         "FR@FA=1%": [_number(row["fr_at_fa1"]) for row in shown],
         "minDCF": [_number(row["min_dcf"], 3) for row in shown],
         "text EER %": [_number(text.get(row["system"], "")) for row in shown],
-        "unscored": [row["failed"] if int(row["failed"]) else "" for row in shown],
+        "unscored": list(map(_unscored, shown)),
     }
     lines = [
         f"Condition {first['condition']}: {int(first['targets']):,} target and "
@@ -66,6 +66,7 @@ def _simulated(rows: list[dict[str, str]]) -> list[str]:
         "FR %": [_number(row["fr"]) for row in shown],
         "text EER %": [_number(row.get("eer", "")) for row in texts],
         "text FA %": [_number(row.get("fa", "")) for row in texts],
+        "unscored": list(map(_unscored, shown)),
     }
     return ["", *aligned(columns)]
 
@@ -85,6 +86,10 @@ def _read(path: Path) -> list[dict[str, str]]:
     from tdsv.data.tsv import read_tsv  # pandas is slow to import
 
     return read_tsv(path).astype(str).fillna("").to_dict("records")
+
+
+def _unscored(row: dict[str, str]) -> str:
+    return row["failed"] if int(row["failed"]) else ""
 
 
 def _number(text: str, decimals: int = 2) -> str:

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdsv.data.prepared import read_claims, read_symbols
+from tdsv.data.prepared import read_symbols
 from tdsv.data.tsv import read_tsv, write_tsv
 from tdsv.files import write_text
 from tdsv.scoring.calibration import FLOOR, Calibration
 from tdsv.stages.score_table import PHONE_COLUMNS, RAW_FLOOR, write_scores
-from tdsv.stages.scored import gather, term_columns
+from tdsv.stages.scored import gather, scorable_claims, term_columns
 
 
 def collect_scores(
@@ -28,7 +28,8 @@ def collect_scores(
 ) -> None:
     """A row for every trial, scored or not. Only a system with a `calibration` decides."""
     listed = read_tsv(trials, ["model", "utterance", "label", "case", "prompt"])
-    rows = _rows(listed, gather(shards, "cases").tolist(), read_claims(claims))
+    enrolled = set(gather(shards, "enrolled").tolist())
+    rows = _rows(listed, gather(shards, "cases").tolist(), scorable_claims(claims, enrolled))
 
     def column(key: str, unscored: float) -> np.ndarray:
         return np.append(gather(shards, name, key), unscored)[rows].round(6)
@@ -38,6 +39,7 @@ def collect_scores(
     table["status"] = "ok"
     table.loc[rows < 0, "status"] = "unaligned"
     table.loc[~listed["utterance"].isin(gather(shards, "audible").tolist()), "status"] = "silent"
+    table.loc[~listed["model"].isin(enrolled), "status"] = "not-enrolled"
     if calibration and false_accept_percent:
         table.loc[column("is_outside", 0) == 1, "status"] = "unfamiliar-audio"
         table.loc[column("has_speech", 1) == 0, "status"] = "too-little-speech"

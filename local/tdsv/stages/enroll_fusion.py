@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from pathlib import Path
 
 from tdsv.data.prepared import read_cases, read_models, read_recordings
@@ -28,15 +27,15 @@ def enroll_fusion(
     system, recordings = load_fusion(fusion, open_binding(pykaldi)), read_recordings(audio)
     lists = share(list(read_models(models).items()), shard)
     case_of, rows = {case.key: case for case in read_cases(cases)}, []
+    enrolled: dict[str, Voice] = {}
+    for name, own in progress(lists, "models"):
+        heard, silent = hear(system, (case_of[u] for u in own[:utterances]), recordings)
+        for utterance in sorted(set(own[:utterances]) - heard.keys()):
+            reason = "silent" if utterance in silent else "does not align"
+            rows.append(f"{set_name}\t{utterance}\t{reason}\n")
+        if usable := usable_lists({name: own}, recordings, heard, utterances).get(name):
+            enrolled[name] = system.enroll([heard[utterance] for utterance in usable])
 
-    def enrolled() -> Iterator[Voice]:
-        for name, own in progress(lists, "models"):
-            heard, silent = hear(system, (case_of[u] for u in own[:utterances]), recordings)
-            for utterance in sorted(set(own[:utterances]) - heard.keys()):
-                reason = "silent" if utterance in silent else "does not align"
-                rows.append(f"{set_name}\t{utterance}\t{reason}\n")
-            usable = usable_lists({name: own}, heard, utterances)[name]
-            yield system.enroll([heard[utterance] for utterance in usable])
-
-    write_voices(voices, {name: recordings[own[0]].speaker for name, own in lists}, enrolled())
+    speaker_of = {name: recordings[own[0]].speaker for name, own in lists if name in enrolled}
+    write_voices(voices, speaker_of, enrolled.values())
     write_text(skipped, "".join(rows))

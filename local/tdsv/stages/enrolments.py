@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tdsv.config.adaptation import Method
-from tdsv.data.prepared import read_models, read_recordings
+from tdsv.data.prepared import PreparedAudio, read_models, read_recordings
 from tdsv.errors import InputError
 from tdsv.kaldi.archives import Alignments
 from tdsv.kaldi.deltas import ArchiveWithDeltas
@@ -43,24 +43,31 @@ class Enrolment(NamedTuple):
 
 
 def usable_lists(
-    listed: Mapping[str, Sequence[str]], usable: Container[str], count: int | None
+    listed: Mapping[str, Sequence[str]],
+    recordings: Mapping[str, PreparedAudio],
+    usable: Container[str],
+    count: int | None,
 ) -> dict[str, list[str]]:
-    """Of each model's first `count` utterances the usable ones; an error for models with none."""
+    """Of each model's first `count` utterances the usable ones.
+
+    A model with none is an error in the data. If a simulated channel did that, it is left out.
+    """
     kept = {name: [u for u in own[:count] if u in usable] for name, own in listed.items()}
     if problems := [
         f"model {name}: each of its utterances ({' '.join(listed[name][:count])}) is silent or "
         "does not align with its transcript; correct the transcripts or give it other recordings"
         for name, own in kept.items()
-        if not own
+        if not own and not recordings[listed[name][0]].audio.effect
     ]:
         raise InputError(*problems)
-    return kept
+    return {name: own for name, own in kept.items() if own}
 
 
 def listed_enrolments(
     models: Path, audio: Path, speech: Speech, count: int | None
 ) -> dict[str, Enrolment]:
-    recordings, lists = read_recordings(audio), usable_lists(read_models(models), speech, count)
+    recordings = read_recordings(audio)
+    lists = usable_lists(read_models(models), recordings, speech, count)
     return {name: Enrolment(recordings[own[0]].speaker, speech, own) for name, own in lists.items()}
 
 

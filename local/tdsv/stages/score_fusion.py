@@ -34,7 +34,7 @@ def score_fusion(
     system = load_fusion(fusion, open_binding(pykaldi))
     calibrated = Calibration.from_dict(json.loads(calibration.read_bytes()))
     enrolled, speaker_of = read_voices(voices, system.streams)
-    results = ShardScores(claims, audio, len(system.aligner.phones))
+    results = ShardScores(claims, audio, len(system.aligner.phones), enrolled)
     audible = set(share(list(results.recordings), shard))
     own = [case for case in read_cases(cases) if case.utterance in audible]
     for some in results.batches(own, LOAD_AS_MODELS, BATCH_SIZE["shared"]):

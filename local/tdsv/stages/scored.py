@@ -1,7 +1,7 @@
 """A shard's scores, from the stage that computes them to the one that makes the table."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +18,21 @@ BATCH_SIZE = {"shared": 20_000_000, "own": 4_000_000}
 FEATURES_AS_MODELS = 100
 
 
+def scorable_claims(path: Path, enrolled: Set[str]) -> dict[str, list[str]]:
+    """For each case, the models that it is tried against, but those that could not be enrolled."""
+    claims = read_claims(path).items()
+    return {case: [model for model in models if model in enrolled] for case, models in claims}
+
+
 class ShardScores:
     """Results as they come in: for each system its columns, with a row for each case and claim."""
 
-    def __init__(self, claims: Path, audio: Path, phone_count: int) -> None:
-        self.claims, self.recordings = read_claims(claims), read_recordings(audio)
+    def __init__(
+        self, claims: Path, audio: Path, phone_count: int, enrolled: Iterable[str]
+    ) -> None:
+        self._enrolled = set(enrolled)
+        self.claims = scorable_claims(claims, self._enrolled)
+        self.recordings = read_recordings(audio)
         self.cases: list[str] = []
         self.columns: dict[tuple[str, str], list[np.ndarray]] = defaultdict(list)
         # By phone, for non-targets and targets: the count, sum and sum of squares of its scores.
@@ -33,7 +43,8 @@ class ShardScores:
     ) -> Iterator[list[Case]]:
         batches: list[list[Case]] = []
         size = limit
-        for case in sorted(cases, key=lambda case: self.claims[case.key]):  # equal claims together
+        claimed = (case for case in cases if self.claims[case.key])
+        for case in sorted(claimed, key=lambda c: self.claims[c.key]):  # equal claims together
             if size >= limit:
                 batches.append([])
                 size = 0
@@ -66,13 +77,14 @@ class ShardScores:
                 allow_pickle=False,
                 cases=np.array(self.cases, str),
                 audible=np.array(sorted(audible), str),
+                enrolled=np.array(sorted(self._enrolled), str),
                 **{"/".join(key): np.concatenate(rows) for key, rows in self.columns.items()},
                 **{f"{system}/phones": sums[None] for system, sums in self._phones.items()},
             )
 
 
 def gather(shards: Sequence[Path], *key: str) -> np.ndarray:
-    """From all shards: "cases", "audible", or a system's column or "phones"."""
+    """From all shards: "cases", "audible", "enrolled", or a system's column or "phones"."""
     found = []
     for path in shards:
         with np.load(path) as arrays:
