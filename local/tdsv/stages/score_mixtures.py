@@ -31,10 +31,8 @@ def score_mixtures(
     """The systems differ in their normalization alone, so likelihoods are computed once."""
     speech = ShardSpeech(features, aligner_features, alignments)
     scorer = open_scorer(list(systems.values()), base, cohort, pooled)
-    enrolled, shard = (
-        Speakers(speakers, scorer.base),
-        ShardScores(claims, audio, len(read_symbols(phones))),
-    )
+    enrolled = Speakers(speakers, scorer.base)
+    shard = ShardScores(claims, audio, len(read_symbols(phones)), enrolled)
     if cohort_features:
         impostors = Speech(cohort_features, cohort_alignments)
         said = [Attempt(*impostors[name], ()) for name in sorted(impostors)]
