@@ -4,13 +4,10 @@
 The other warm cases have the audio's duration as their baseline.
 """
 
-import json
 import os
 import shlex
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 from random import Random
@@ -21,6 +18,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import tdsv
+from benchmarks.peer import resemblyzer
 from benchmarks.timing import TDSV, Row, run, seconds
 from tdsv.data.audio import read_audio
 from tdsv.data.prepared import read_models, read_recordings
@@ -97,31 +95,17 @@ def _by_turns(*measures: Callable[[], float]) -> list[float]:
     return [median(times) for times in zip(*rounds, strict=True)]
 
 
-@contextmanager
-def _resemblyzer(python: Path, attempts: Sequence[Said]) -> Iterator[Callable[[], float]]:
-    command = [python, "-I", Path(__file__).with_name("resemblyzer_peer.py")]
-    one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=one_thread) as peer:
-
-        def embed() -> float:
-            assert peer.stdin and peer.stdout
-            print(json.dumps([said.path for said in attempts]), file=peer.stdin, flush=True)
-            if not (answer := peer.stdout.readline()):
-                raise RuntimeError(f"{python} could not run Resemblyzer: see its error above.")
-            return float(answer) / len(attempts)
-
-        embed()  # the first call imports and compiles
-        yield embed
-
-
 def _beside_peer(verifier: tdsv.Verifier, attempts: Sequence[Said], peer: Path | None) -> Row:
     note = f"{fmean(said.duration_s for said in attempts):.1f} s of audio"
     if not peer:
         (own,) = _by_turns(lambda: _verify(verifier, attempts))
         return Row("verify", own, None, f"{note}; give --resemblyzer for the baseline")
-    with _resemblyzer(peer, attempts) as embed:
-        own, theirs = _by_turns(lambda: _verify(verifier, attempts), embed)
+    paths = [said.path for said in attempts]
+    with resemblyzer(peer) as embed:
+        embed(paths)  # the first call imports and compiles
+        own, theirs = _by_turns(
+            lambda: _verify(verifier, attempts), lambda: embed(paths).seconds / len(paths)
+        )
     return Row("verify", own, theirs, f"{note}; against preprocess_wav and embed_utterance")
 
 

@@ -29,29 +29,38 @@ def import_scores(
     table = read_tsv(trials, LISTED_COLUMNS)
     table.index += 2  # by line, for messages
     if are_embeddings:
-        table["score"] = _cosines(table, read_models(models), given[0]).round(6)
+        lists = read_models(models)
+        enrolling = (name for model in table["model"].unique() for name in lists[model])
+        directions = _directions(given[0], sorted({*table["utterance"], *enrolling}))
+        table["score"] = cosines(table, lists, directions, directions).round(6)
     else:
         table["score"] = scores_for(table, trials, given[0])
     table["status"] = np.where(table["score"] == RAW_FLOOR, "unscored", "ok")
     write_derived(table, scores, threshold, phones)
 
 
-def _cosines(trials: pd.DataFrame, lists: dict[str, tuple[str, ...]], path: Path) -> np.ndarray:
-    """Between each test utterance and the mean direction of the model's enrolment."""
-    claims = trials.groupby("model").indices
-    tests = trials["utterance"].to_numpy()
-    names = pd.Index(sorted({*tests, *(name for model in claims for name in lists[model])}))
-    directions, cosines = _directions(path, names), np.empty(len(trials))
-    for model, rows in claims.items():
-        mean = directions[names.get_indexer(lists[model])].mean(0)
-        cosines[rows] = directions[names.get_indexer(tests[rows])] @ mean / np.linalg.norm(mean)
-    return cosines
+def cosines(
+    trials: pd.DataFrame,
+    lists: dict[str, tuple[str, ...]],
+    enrolled: pd.DataFrame,
+    tested: pd.DataFrame,
+) -> np.ndarray:
+    """Between each test utterance and the mean direction of the model's enrolment.
+
+    `enrolled` and `tested` hold a vector of unit length for each utterance, by its id.
+    """
+    tests, scores = trials["utterance"].to_numpy(), np.empty(len(trials))
+    for model, rows in trials.groupby("model").indices.items():
+        mean = enrolled.loc[list(lists[model])].to_numpy().mean(0)
+        scores[rows] = tested.loc[tests[rows]].to_numpy() @ mean / np.linalg.norm(mean)
+    return scores
 
 
-def _directions(path: Path, names: pd.Index) -> np.ndarray:
-    """The utterances' vectors at unit length, (utterances, dimensions)."""
+def _directions(path: Path, utterances: list[str]) -> pd.DataFrame:
+    """A row for each utterance: its vector at unit length."""
     index = {} if path.suffix == ".ark" else read_scp(path)
-    places, names = {composed(key): at for key, at in index.items()}, names.map(composed)
+    places = {composed(key): at for key, at in index.items()}
+    names = list(map(composed, utterances))
     try:
         if path.suffix == ".ark":
             vectors = {composed(key): vector for key, vector in read_vectors(path).items()}
@@ -67,4 +76,4 @@ def _directions(path: Path, names: pd.Index) -> np.ndarray:
         if len(vectors[name]) != size or not 0 < np.linalg.norm(vectors[name]) < np.inf:
             raise InputError(f"{path}: {name} needs {size} finite numbers that are not all 0")
     table = np.array([vectors[name] for name in names], float)
-    return table / np.linalg.norm(table, axis=1, keepdims=True)
+    return pd.DataFrame(table / np.linalg.norm(table, axis=1, keepdims=True), utterances)
