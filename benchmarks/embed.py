@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.speech import main_recordings
 from tdsv.data.audio import load
-from tdsv.data.prepared import read_recordings
 from tdsv.files import write_text
 from tdsv.kaldi.bindings import open_binding
 from tdsv.kaldi.sound import Excerpt, Sound
@@ -23,11 +23,7 @@ def main(name: str, archive: str) -> None:
     (onnx,) = Path("exp", name, "verifier").glob("*/network.onnx")
     network = Network(load_stream(onnx.parent).settings, onnx.read_bytes())
     binding, inputs = open_binding(), {}
-    enrolled, tested = (
-        read_recordings(Path("data", name, f"main-{side}", "audio.json"))
-        for side in ("enroll", "test")
-    )
-    for utterance, recording in (enrolled | tested).items():
+    for utterance, recording in main_recordings(Path("data", name)).items():
         samples = load(recording.audio, RATE)
         whole = Excerpt(np.arange(len(samples)), samples, samples)
         inputs[utterance] = network_input(network.settings, Sound(samples, RATE, binding), whole)

@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 
 import tdsv
+from benchmarks.speech import eval_table
 from benchmarks.timing import CORES, Row
 from tdsv.data.prepared import read_models
 from tdsv.verifier import api
@@ -79,10 +80,7 @@ def _usage(server: int) -> np.ndarray:
 
 def _fill_store(data: Path, bundle: Path) -> tuple[str, bytes]:
     """One speaker's voiceprint under every name. Gives one of her other utterances."""
-    texts, files, speakers = (
-        dict(line.split(" ", 1) for line in (data / "eval" / name).read_text().splitlines())
-        for name in ("text", "wav.scp", "utt2spk")
-    )
+    texts, files, speakers = (eval_table(data, name) for name in ("text", "wav.scp", "utt2spk"))
     own = next(iter(read_models(data / "main-enroll/models").values()))
     shutil.rmtree(STORE, ignore_errors=True)
     tdsv.Verifier(bundle, STORE).enroll("first", [(texts[u], files[u]) for u in own])

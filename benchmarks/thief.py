@@ -14,10 +14,11 @@ from random import Random
 import numpy as np
 
 import tdsv
+from benchmarks.speech import eval_table, main_recordings
 from benchmarks.timing import Row
 from tdsv.data.audio import load
 from tdsv.data.numerals import NUMBER_WORDS, TENS, UNITS
-from tdsv.data.prepared import read_models, read_recordings
+from tdsv.data.prepared import read_models
 from tdsv.data.tsv import read_tsv
 
 PROMPT_WORDS = UNITS[1:10], TENS
@@ -45,11 +46,7 @@ def chance_of_passing(pairs: int, passing: list[float]) -> float:
 def cases(data: Path, bundle: Path, store: str) -> Iterator[Row]:
     started, rng, verifier = time.perf_counter(), Random(0), tdsv.Verifier(bundle, store)
     rate = verifier.sample_rate
-    recordings = read_recordings(data / "main-enroll/audio.json") | read_recordings(
-        data / "main-test/audio.json"
-    )
-    rows = (line.partition(" ") for line in (data / "eval/text").read_text().splitlines())
-    texts = {utterance: text for utterance, _, text in rows}
+    recordings, texts = main_recordings(data), eval_table(data, "text")
     lists = read_models(data / "main-enroll/models")
     targets = read_tsv(data / "main-test/trials.tsv").query("label == 'target'")
     passed: dict[str, list[bool]] = defaultdict(list)

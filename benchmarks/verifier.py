@@ -19,9 +19,10 @@ from threadpoolctl import threadpool_limits
 
 import tdsv
 from benchmarks.peer import resemblyzer
+from benchmarks.speech import eval_table, main_recordings
 from benchmarks.timing import TDSV, Row, run, seconds
 from tdsv.data.audio import read_audio
-from tdsv.data.prepared import read_models, read_recordings
+from tdsv.data.prepared import read_models
 from tdsv.data.tsv import read_tsv
 
 MODELS, ATTEMPTS, ROUNDS, CROWD = 14, 24, 7, 10_000
@@ -57,10 +58,7 @@ def cases(data: Path, bundle: Path, peer: Path | None) -> Iterator[Row]:
 
 def _speech(data: Path) -> tuple[list[list[Said]], list[Said]]:
     """Some models' enrolments, and all target attempts."""
-    recordings = read_recordings(data / "main-enroll/audio.json")
-    recordings |= read_recordings(data / "main-test/audio.json")
-    lines = (data / "eval/text").read_text().splitlines()
-    texts = dict(line.split(maxsplit=1) for line in lines)
+    recordings, texts = main_recordings(data), eval_table(data, "text")
 
     def said(name: str, utterance: str) -> Said:
         recording = recordings[utterance]
