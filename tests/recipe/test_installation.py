@@ -81,7 +81,7 @@ def test_a_wheel_with_the_newest_allowed_dependencies_reads_every_format(reposit
 
 
 @pytest.mark.installs
-def test_the_manual_names_all_gpl_packages_and_the_verifier_loads_none(installed, tmp_path):
+def test_the_manual_names_all_gpl_packages_and_the_verifier_loads_none(installed):
     packages = [json.loads(path.read_text()) for path in installed.glob("conda-meta/*.json")]
     only_gpl = re.compile(r"(?!.* (OR|WITH) ).*(?<!L)GPL", re.IGNORECASE)
     gpl = {p["name"]: p["files"] for p in packages if only_gpl.match(p.get("license", ""))}

@@ -19,7 +19,7 @@ TIMEOUT_S = 60
 
 def fetch(folder: Path, url: str, commit: str, dry_run: bool = False) -> Path:
     """Make sure that `folder` is there. It appears whole or not at all."""
-    if folder.is_dir() and any(folder.iterdir()):
+    if _is_there(folder):
         return folder
     if dry_run:
         raise CorpusAbsent(f"fetch {folder.name} into {folder}")
@@ -36,7 +36,7 @@ def fetch(folder: Path, url: str, commit: str, dry_run: bool = False) -> Path:
             _git(copy, "fetch", "--depth=1", url, commit)
             _git(copy, "-c", "core.autocrlf=false", "checkout", commit)
             shutil.rmtree(copy / ".git")  # it would double the size
-            if not (folder.is_dir() and any(folder.iterdir())):  # another run may have been faster
+            if not _is_there(folder):  # another run may have been faster
                 copy.replace(folder)
     except subprocess.CalledProcessError as error:
         cause = " ".join(error.stderr.split())
@@ -48,7 +48,7 @@ def fetch(folder: Path, url: str, commit: str, dry_run: bool = False) -> Path:
 
 def download(folder: Path, url: str, md5: str, dry_run: bool = False) -> None:
     """Likewise from a tar file that holds <parent>/<folder>, and files that its parts share."""
-    if folder.is_dir() and any(folder.iterdir()):
+    if _is_there(folder):
         return
     if dry_run:
         raise CorpusAbsent(f"download {url} into {folder.parent}")
@@ -70,10 +70,14 @@ def download(folder: Path, url: str, md5: str, dry_run: bool = False) -> None:
             for shared in filter(Path.is_file, top.iterdir()):
                 if not folder.with_name(shared.name).exists():
                     shared.replace(folder.with_name(shared.name))
-            if not (folder.is_dir() and any(folder.iterdir())):  # another run may have been faster
+            if not _is_there(folder):  # another run may have been faster
                 (top / folder.name).replace(folder)
     except (OSError, HTTPException) as error:
         raise InputError(f"{url} could not be downloaded: {error}", advice) from None
+
+
+def _is_there(folder: Path) -> bool:
+    return folder.is_dir() and any(folder.iterdir())
 
 
 def _git(folder: Path, *arguments: str) -> None:

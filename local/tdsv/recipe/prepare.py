@@ -24,6 +24,7 @@ UNUSED_KEYS = {
     "false_accept_percent",
     "protocol",
     "binding",
+    "augmentation",
     "shards",
     "seeds",
 }
