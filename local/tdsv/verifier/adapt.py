@@ -99,6 +99,8 @@ def _read_people(fusion: Fusion, data: Path) -> dict[str, list[Heard]]:
     inputs = Inputs()
     utterances = read_datadir(data, inputs)
     inputs.raise_problems()
+    if any(each.audio.is_command for each in utterances.values()):
+        raise InputError(f"{data}/wav.scp has commands, which `adapt` does not run: name files.")
     spoken, people = by_speaker({name: u for name, u in utterances.items() if u.text}), {}
     # The checksum spreads the choice, and the groups, over ids that often sort by gender.
     for speaker in sorted(spoken, key=lambda name: zlib.crc32(name.encode())):
