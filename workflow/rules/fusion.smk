@@ -1,3 +1,34 @@
+rule train_phone_network:
+    """A network that hears the aligner's states through simulated channels."""
+    input:
+        audio=lambda w: prepared("train", "audio.json"),
+        cases=lambda w: prepared("train", "cases.json"),
+        cohort_audio=lambda w: prepared("cohort", "audio.json"),
+        model=lambda w: model_dir(spec(w)) / "final.mdl",
+        arrays=lambda w: model_dir(spec(w)) / "base.npz",
+        pykaldi=PYKALDI,
+    output:
+        network=SHARED / "models/{key}/network.npz",
+    log:
+        LOG / "train/{key}.log",
+    params:
+        call=lambda w: call(
+            "train_phone_network",
+            settings=spec(w),
+            augmentation=CONFIG.augmentation,
+            sample_rate=CONFIG.sample_rate,
+        ),
+        paths=paths,
+    threads: 1
+    resources:
+        mem_mb=memory_mb(1000),
+        runtime=30,
+    conda:
+        ENVIRONMENT
+    shell:
+        STAGE
+
+
 rule gather_stream:
     """A stream's settings and trained files in one folder, as its `load` reads them."""
     input:
@@ -26,6 +57,7 @@ rule gather_fusion:
         aligner=lambda w: model_dir(spec(w).aligner) / "final.mdl",
         arrays=lambda w: model_dir(spec(w).aligner) / "base.npz",
         phones=lambda w: model_dir(spec(w).aligner) / "phones.txt",
+        phone_network=lambda w: phone_network_file(spec(w)),
         lexicon=lambda w: prepared("lang", "lexicon.txt"),
         streams=lambda w: [stream_dir(stream) for stream in spec(w).fusion],
     output:
@@ -37,6 +69,7 @@ rule gather_fusion:
             "link_files",
             settings={
                 "aligner": spec(w).aligner,
+                "phone_network": spec(w).phone_network,
                 "streams": len(spec(w).fusion),
                 "sample_rate": CONFIG.sample_rate,
             },

@@ -198,10 +198,20 @@ def stream_dir(stream):
     return shared.folder("streams", stream.kind, stream, made_from) / "stream"
 
 
+def phone_network_file(system):
+    if not system.phone_network:
+        return []
+    speech = [prepared("train", "audio.json"), prepared("cohort", "audio.json")]
+    settings = [CONFIG.augmentation, CONFIG.sample_rate]
+    made_from = [code("train_phone_network"), settings, model_dir(system.aligner), speech]
+    return shared.folder("models", "phone-network", system.aligner, made_from) / "network.npz"
+
+
 def fusion_dir(system):
     streams = list(map(stream_dir, system.fusion))
     lexicon = prepared("lang", "lexicon.txt")
-    made_from = [code("link_files"), model_dir(system.aligner), streams, lexicon]
+    aligner = [model_dir(system.aligner), phone_network_file(system)]
+    made_from = [code("link_files"), aligner, streams, lexicon]
     return shared.folder("fusions", "fusion", system, made_from) / "fusion"
 
 

@@ -113,6 +113,10 @@ class FusedSystem(Spec):
     aligner: AcousticModel = Field(
         description="The system whose HMMs align the speech; by default the streams' `aligner`."
     )
+    phone_network: bool = Field(
+        default=True,
+        description="Whether a small network is trained to help the aligner hear the words.",
+    )
     hold_out: bool = Field(
         default=True,
         description="With under 60 training speakers, calibrate with models trained without the "

@@ -66,19 +66,18 @@ def _coded(samples: np.ndarray, rate: int, coding: str) -> np.ndarray:
 
 
 def equalizer(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
-    """Another microphone: a curve with ripples, some loss of bass, and faint noise of its own."""
+    """Another microphone: a curve with ripples, a band, and faint noise of its own."""
     curve = _curve(rate, rng.uniform(3, 6), rng)
-    ripple, low_hz = _curve(rate, rng.uniform(0, 6), rng, RIPPLE_POINTS), rng.uniform(20, 300)
-    shaped = filtered(
-        samples, rate, lambda f: curve(f) * ripple(f) * _band_pass(f, low_hz, np.inf, 2)
-    )
+    ripple = _curve(rate, rng.uniform(0, 6), rng, RIPPLE_POINTS)
+    band = rng.uniform(20, 600), rate * rng.uniform(0.3, 0.8), rng.uniform(1, 4)
+    shaped = filtered(samples, rate, lambda f: curve(f) * ripple(f) * _band_pass(f, *band))
     return _mixed(shaped, _own_generator(samples).normal(size=len(samples)), rng.uniform(25, 50))
 
 
 def telephone(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.ndarray:
     """A handset's curve, a line's band, and 8-bit companding."""
     curve = _curve(rate, rng.uniform(0, 3), rng)
-    band = rng.uniform(180, 420), rng.uniform(3000, 3800), rng.uniform(3, 8)
+    band = rng.uniform(180, 480), rng.uniform(2800, 3800), rng.uniform(3, 8)
     # Digital links often end the band abruptly, a little above the handset's edge.
     end_hz = band[1] + rng.choice([200, np.inf])
     shaped = filtered(
@@ -141,7 +140,7 @@ def distortion(samples: np.ndarray, rate: int, rng: np.random.Generator) -> np.n
 EFFECTS: dict[ChannelKind, tuple[Effect, float]] = {
     "room": (room, 0.3),
     "noise": (noise, 0.3),
-    "equalizer": (equalizer, 0.35),
+    "equalizer": (equalizer, 0.45),
     "distortion": (distortion, 0.12),
     "telephone": (telephone, 0.35),
     "codec": (codec, 0.15),

@@ -19,6 +19,8 @@ from tdsv.scoring.stream import Heard, Question
 from tdsv.scoring.words import Tolerance
 from tdsv.speaker.mixtures import pieces
 
+AMONG_MANY, AMONG_FEW = 6, 10  # in a group: few speakers need larger groups to give enough pairs
+COHORT_CHANNELS, TRAINING_CHANNELS = 8, 3  # for each group; the cohort has few groups
 UTTERANCES = 16  # no more of a speaker's are used
 # Each speaker's share of the work on each channel: at most so many utterances, or so much audio.
 ENROLMENT_UTTERANCES, ENROLMENT_S = 6, 18
@@ -49,20 +51,13 @@ class Trials(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-class Layout(NamedTuple):
-    speakers_per_group: int
-    channels_per_group: int
-
-    def groups(self, speakers: Sequence[str]) -> list[Sequence[str]]:
-        return [speakers[some] for some in pieces(len(speakers), self.speakers_per_group)]
-
-    def channels(self, group: Sequence[str], kinds: Sequence[ChannelKind]) -> list[Channel]:
-        names = (f"{' '.join(group)} {number}" for number in range(self.channels_per_group))
-        return [random_channel(kinds, name) for name in names if kinds]
+def groups_of(size: int, speakers: Sequence[str]) -> list[Sequence[str]]:
+    return [speakers[some] for some in pieces(len(speakers), size)]
 
 
-# Few speakers need larger groups to give enough pairs, and each group more channels.
-AMONG_MANY, AMONG_FEW = Layout(6, 3), Layout(10, 6)
+def channels(group: Sequence[str], kinds: Sequence[ChannelKind], in_cohort: bool) -> list[Channel]:
+    numbers = range(COHORT_CHANNELS if in_cohort else TRAINING_CHANNELS)
+    return [random_channel(kinds, f"{' '.join(group)} {number}") for number in numbers if kinds]
 
 
 def group_trials(
@@ -92,11 +87,10 @@ def group_trials(
     questions = [Question(heard, claims, frozenset(group)) for *_, heard in attempts]
     answers = zip(attempts, fusion.voice_terms(questions, voices), strict=True)
     for (speaker, number, heard), terms in answers:
-        loglikes, is_target = fusion.aligner.loglikes(heard.sound), speakers == speaker
-        fit, checks = fusion.fit(heard, loglikes), []
+        fit, is_target, checks = fusion.aligner.fit(heard), speakers == speaker, []
         if in_cohort and not number and is_target.any():
             own = replace(models[is_target.argmax()], vocabulary=())
-            checks = [fusion.words(heard, loglikes, Tolerance(), own)]
+            checks = [fusion.words(heard, Tolerance(), own)]
         yield Trials(
             scores=terms.sum(2).T,
             is_target=is_target,

@@ -9,57 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from tdsv.config.acoustic import AcousticModel, FrontEnd
+from tdsv.config.acoustic import FrontEnd
 from tdsv.config.systems import MixtureSystem
 from tdsv.data.lexicon import Lexicon
-from tdsv.data.transcript import Transcript
-from tdsv.kaldi.aligner import align
-from tdsv.kaldi.binding import Binding, Model
-from tdsv.kaldi.features import frame_shift_s
-from tdsv.kaldi.graphs import compile_graph
+from tdsv.kaldi.binding import Binding
 from tdsv.kaldi.sound import Sound
+from tdsv.scoring.aligner import Aligner
 from tdsv.scoring.calibration import Calibration
-from tdsv.scoring.fit import Fit, measure_fit
+from tdsv.scoring.fit import Fit
 from tdsv.scoring.quality import Quality
 from tdsv.scoring.rivals import rival_words, spellings
 from tdsv.scoring.stream import Heard, Question, Stream
 from tdsv.scoring.tnorm import by_phone
 from tdsv.scoring.weighing import Weighed, weigh
 from tdsv.scoring.words import Tolerance, WordCheck, check_words
-from tdsv.speaker.likelihood import all_state_loglikes
-from tdsv.speaker.mixtures import Mixtures
 
 # A speaker's models help to hear the words only if the voice may be hers: if it would be accepted
 # at this false-accept rate. All other claims on an utterance share one check, by the aligner's.
 PLAUSIBLE_PERCENT = 10.0
-
-
-@dataclass(frozen=True)
-class Aligner:
-    """Speaker-independent phone HMMs, as Kaldi has them and as arrays."""
-
-    settings: AcousticModel
-    phones: Sequence[str]
-    kaldi: Model
-    mixtures: Mixtures
-    self_loops: np.ndarray
-
-    @property
-    def shift_s(self) -> float:
-        return frame_shift_s(self.settings.features)
-
-    def hear(self, sound: Sound, transcript: Transcript) -> Heard | None:
-        """None if the text does not align."""
-        features, beam = sound.features(self.settings.features), self.settings.align_beam
-        path = align(self.kaldi, compile_graph(transcript), features, beam, self.loglikes(sound))
-        return (
-            Heard(sound, sound.excerpt(self.settings.features), transcript, *path) if path else None
-        )
-
-    def loglikes(self, sound: Sound) -> np.ndarray:
-        """(frames, states)"""
-        features = sound.features(self.settings.features)
-        return sound.once(self.mixtures, lambda: all_state_loglikes(self.mixtures, features))
 
 
 @dataclass(frozen=True)
@@ -108,8 +75,7 @@ class Fusion:
         words = spellings(heard.transcript for heard in utterances)
         quality = earlier.quality if earlier else Quality()
         for heard in utterances:
-            speech_s = heard.alignment.is_speech.sum() * self.aligner.shift_s
-            quality = quality.plus(speech_s, heard.quality)
+            quality = quality.plus(self.aligner.speech_s(heard), heard.quality)
         return Voice(
             tuple(stream.enroll(utterances, record) for stream, record in streams),
             tuple(sorted({*words, *(earlier.vocabulary if earlier else ())})),
@@ -129,20 +95,15 @@ class Fusion:
             frames = question.heard.alignment.phone_frames
             yield np.array([_phone_terms(terms, frames) for terms in by_stream])
 
-    def fit(self, heard: Heard, loglikes: np.ndarray) -> Fit:
-        """From the aligner's `loglikes`."""
-        return measure_fit(loglikes, heard.alignment, self.aligner.shift_s)
-
     def adapted_loglikes(self, heard: Heard, voice: Voice | None) -> list[np.ndarray]:
         """(frames, states) in each stream that knows phones."""
         streams = zip(self.streams, self._records(voice), strict=True)
         tables = (stream.state_loglikes(heard, record) for stream, record in streams)
         return [table for table in tables if table is not None]
 
-    def words(
-        self, heard: Heard, loglikes: np.ndarray, tolerance: Tolerance, voice: Voice | None = None
-    ) -> WordCheck:
-        """With a speaker's models and enrolled words, or with the aligner's `loglikes` alone."""
+    def words(self, heard: Heard, tolerance: Tolerance, voice: Voice | None = None) -> WordCheck:
+        """With a speaker's models and enrolled words, or with the aligner's models alone."""
+        loglikes = self.aligner.loglikes(heard.sound)
         adapted = self.adapted_loglikes(heard, voice) if voice else []
         rivals = rival_words(heard.places, voice.vocabulary if voice else (), self.lexicon)
         return check_words(loglikes, adapted, heard.places, rivals, tolerance, heard.levels_db)
@@ -152,8 +113,7 @@ class Fusion:
     ) -> Iterator[Judgement]:
         plausible = calibration.threshold(PLAUSIBLE_PERCENT)
         for question, terms in zip(questions, self.voice_terms(questions, voices), strict=True):
-            heard, loglikes = question.heard, self.aligner.loglikes(question.heard.sound)
-            fit = self.fit(heard, loglikes)
+            heard, fit = question.heard, self.aligner.fit(question.heard)
             enrolments = [voices[name].quality for name in question.claims]
             voice = weigh(calibration, terms, enrolments, heard, fit.speech_s)
             speaker = voice.phone_terms.sum(1)
@@ -161,9 +121,9 @@ class Fusion:
             words, unadapted, tolerance = [], None, calibration.tolerance
             for name, ratio in zip(question.claims, speaker, strict=True):
                 if ratio >= plausible:
-                    words.append(self.words(heard, loglikes, tolerance, voices[name]))
+                    words.append(self.words(heard, tolerance, voices[name]))
                 else:
-                    unadapted = unadapted or self.words(heard, loglikes, tolerance)
+                    unadapted = unadapted or self.words(heard, tolerance)
                     words.append(unadapted)
             text = np.array([check.score for check in words])
             has_speech = fit.is_speech(calibration.lowest_fit)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tdsv.kaldi.topology import STATES_PER_PHONE
 
-ADAPTED_WEIGHT = 0.7  # of the speaker's models together; the aligner's have the rest
+ADAPTED_WEIGHT = 0.45  # of the speaker's models together; the aligner's have the rest
 MEAN_LOSS = 18.0  # of the speech states in the frames of speech: about their loss in nats
 # By rank, a state loses LOSS_PER_STEP for each step down these shares of all states, best first.
 RANK_STEPS, LOSS_PER_STEP = np.array([0, 0.05, 0.135, 0.285, 0.55, 1]), 5.0

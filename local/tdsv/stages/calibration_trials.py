@@ -8,7 +8,16 @@ from tdsv.config.systems import MixtureSystem
 from tdsv.data.audio import load
 from tdsv.files import atomic
 from tdsv.kaldi.bindings import open_binding
-from tdsv.scoring.cohort_trials import AMONG_FEW, AMONG_MANY, UTTERANCES, Said, Trials, group_trials
+from tdsv.scoring.cohort_trials import (
+    AMONG_FEW,
+    AMONG_MANY,
+    UTTERANCES,
+    Said,
+    Trials,
+    channels,
+    group_trials,
+    groups_of,
+)
 from tdsv.scoring.stream import Stream
 from tdsv.stages.shards import progress, share
 from tdsv.stages.strangers import read_strangers
@@ -40,17 +49,16 @@ def calibration_trials(
     """Each fold of the cohort is tried with the one of `fusions` that was trained without it."""
     cohort, training = read_strangers(audio, cases, training_audio, training_cases)
     systems = [load_fusion(folder, open_binding(pykaldi)) for folder in fusions]
-    layout, groups = AMONG_MANY if with_training_speakers else AMONG_FEW, []
+    size, groups = AMONG_MANY if with_training_speakers else AMONG_FEW, []
     if not (training and all(map(_has_training_speakers, systems[0].streams))):
         # A group is left out of the cohort while it is tried, and somebody must remain.
-        size = min(layout.speakers_per_group, -(-len(cohort) // 2))
-        layout = layout._replace(speakers_per_group=size)
+        size = min(size, -(-len(cohort) // 2))
     for system, speakers in zip(systems, folds, strict=True):
         mixed = Random(0).sample(speakers, len(speakers))  # ids often sort by gender
-        groups += [(system, cohort, group) for group in layout.groups(mixed)]
+        groups += [(system, cohort, group) for group in groups_of(size, mixed)]
     if with_training_speakers:
         # Neighbours by id are from one corpus. Across corpora, impostors would have it too hard.
-        groups += [(systems[0], training, group) for group in layout.groups(list(training))]
+        groups += [(systems[0], training, group) for group in groups_of(size, list(training))]
 
     found = list[Trials]()
     for system, spoken, group in progress(share(groups, shard), "groups of speakers"):
@@ -61,6 +69,7 @@ def calibration_trials(
             ]
             for speaker in group
         }
-        found += group_trials(system, said, layout.channels(group, augmentation), spoken is cohort)
+        in_cohort = spoken is cohort
+        found += group_trials(system, said, channels(group, augmentation, in_cohort), in_cohort)
     with atomic(trials) as file:
         np.savez(file, allow_pickle=False, **(Trials.joined(found)._asdict() if found else {}))

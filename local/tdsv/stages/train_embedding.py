@@ -17,7 +17,8 @@ from tdsv.streams.backend import Examples, fit_backend, write_arrays
 from tdsv.streams.network import Network, network_input
 
 SPEEDS = 1.0, 0.92, 1.08
-UTTERANCES_PER_VOICE, LONGEST_S = 9, 4
+UTTERANCES_PER_VOICE, LONGEST_S = 15, 3
+AS_RECORDED_STEP = 5  # one in so many goes through no channel
 CLEANED = Mfcc(clean=True, pause_margin_s=0.3)
 
 
@@ -35,19 +36,21 @@ def train_embedding(
     augmentation: tuple[ChannelKind, ...],
     sample_rate: int,
 ) -> None:
-    """Each speaker is heard at each speed, two in three utterances on a channel of their own."""
+    """Each speaker is heard at each speed, most utterances on a channel of their own."""
     cohort, training = read_strangers(audio, cases, training_audio, training_cases)
     embedder, binding = Network(settings, network.read_bytes()), open_binding(pykaldi)
     vectors, voices, speakers = [], list[int](), list[str]()
     for speaker, spoken in progress(list((cohort | training).items()), "speakers"):
-        recordings = cycle(recording for recording, _ in spoken)
+        used = spoken[: len(SPEEDS) * UTTERANCES_PER_VOICE]
+        recordings = cycle((each.digest, load(each.audio, sample_rate)) for each, _ in used)
         for speed in SPEEDS:
             inputs = []
-            for number, recording in enumerate(islice(recordings, UTTERANCES_PER_VOICE)):
-                samples = load(recording.audio, sample_rate)[: LONGEST_S * sample_rate]
+            for number, (digest, whole) in enumerate(islice(recordings, UTTERANCES_PER_VOICE)):
+                spare = max(0, len(whole) - LONGEST_S * sample_rate)
+                samples = whole[spare // 2 :][: LONGEST_S * sample_rate]
                 samples = soxr.resample(samples, speed * sample_rate, sample_rate)
-                name = f"{recording.digest} {speed} {number}"
-                channel = random_channel(augmentation if number % 3 else (), name)
+                kinds = augmentation if number % AS_RECORDED_STEP else ()
+                channel = random_channel(kinds, f"{digest} {speed} {number}")
                 sound = Sound(through(samples, sample_rate, channel), sample_rate, binding)
                 if not sound.is_silent(CLEANED):
                     inputs.append(network_input(settings, sound, sound.excerpt(CLEANED)))

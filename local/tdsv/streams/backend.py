@@ -10,7 +10,7 @@ from tdsv.files import atomic
 from tdsv.streams.network import unit_length
 
 # Added to each variance within and between voices, as a share of their mean: voices are few.
-WITHIN_SHRINKAGE, BETWEEN_SHRINKAGE = 0.15, 1.0
+WITHIN_SHRINKAGE, BETWEEN_SHRINKAGE = 0.08, 1.0
 COHORT_STEP = 2  # every second example is enough for the cohort
 
 

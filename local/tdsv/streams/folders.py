@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,9 @@ from tdsv.kaldi.binding import Binding
 from tdsv.kaldi.sound import Sound
 from tdsv.kaldi.topology import Parameters
 from tdsv.kaldi.training import equal_alignment
-from tdsv.scoring.fusion import Aligner, Fusion
+from tdsv.scoring.aligner import Aligner
+from tdsv.scoring.fusion import Fusion
+from tdsv.scoring.phone_network import PhoneNetwork
 from tdsv.scoring.stream import Heard, Stream
 from tdsv.speaker.storage import read_base, write_base
 from tdsv.streams.kinds import KINDS, stream_class
@@ -35,26 +38,28 @@ def load_stream(folder: Path) -> Stream:
     return kind.load(kind.Settings.parse(settings, str(folder)), folder)
 
 
+def load_aligner(settings: AcousticModel, model: Path, arrays: Path, binding: Binding) -> Aligner:
+    """Without a network. Its phones are listed beside the model."""
+    phones = read_symbols(model.with_name("phones.txt"))
+    return Aligner(settings, phones, binding.Model(model.read_bytes()), *read_base(arrays))
+
+
 def load_fusion(folder: Path, binding: Binding) -> Fusion:
-    facts, phones = (
-        json.loads((folder / SETTINGS).read_bytes()),
-        read_symbols(folder / "phones.txt"),
-    )
-    aligner = Aligner(
-        AcousticModel.parse(facts["aligner"], str(folder)),
-        phones,
-        binding.Model((folder / "aligner.mdl").read_bytes()),
-        *read_base(folder / "arrays.npz"),
-    )
+    facts = json.loads((folder / SETTINGS).read_bytes())
+    settings = AcousticModel.parse(facts["aligner"], str(folder))
+    aligner = load_aligner(settings, folder / "aligner.mdl", folder / "arrays.npz", binding)
+    if facts["phone_network"]:
+        aligner = replace(aligner, network=PhoneNetwork.read(folder / "phone_network.npz"))
     streams = [load_stream(folder / f"streams{k}") for k in range(facts["streams"])]
-    lexicon = Lexicon.open(folder / "lexicon.txt", phones)
+    lexicon = Lexicon.open(folder / "lexicon.txt", aligner.phones)
     return Fusion(aligner, streams, lexicon, facts["sample_rate"], binding)
 
 
 def save_fusion(fusion: Fusion, folder: Path) -> None:
     aligner, mixtures = fusion.aligner, fusion.aligner.mixtures
     facts = {"aligner": aligner.settings, "streams": len(fusion.streams)}
-    write_text(folder / SETTINGS, to_json(facts | {"sample_rate": fusion.sample_rate}))
+    facts |= {"phone_network": bool(aligner.network), "sample_rate": fusion.sample_rate}
+    write_text(folder / SETTINGS, to_json(facts))
     write_text(folder / "phones.txt", format_symbols(aligner.phones))
     write_text(folder / "lexicon.txt", str(fusion.lexicon))
     with atomic(folder / "aligner.mdl") as file:
@@ -63,6 +68,8 @@ def save_fusion(fusion: Fusion, folder: Path) -> None:
         mixtures.weights, mixtures.means, mixtures.variances, aligner.self_loops
     )
     write_base(folder / "arrays.npz", parameters)
+    if aligner.network:
+        aligner.network.write(folder / "phone_network.npz")
     for k, stream in enumerate(fusion.streams):
         write_text(folder / f"streams{k}" / SETTINGS, to_json(stream.settings))
         stream.save(folder / f"streams{k}")
@@ -83,7 +90,7 @@ def identity(fusion: Fusion) -> str:
     probe = Heard(sound, excerpt, text, Alignment(ids, np.array([len(phones)])), [""])
     found = hashlib.sha256(aligner.kaldi.to_bytes() + to_json(aligner.settings).encode())
     voice = fusion.enroll([probe])
-    for record in voice.quality, *voice.records:
+    for record in aligner.network.layers if aligner.network else (), voice.quality, *voice.records:
         for array in record:
             found.update(np.asarray(array).tobytes())
     return found.hexdigest()[:16]

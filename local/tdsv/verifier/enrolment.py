@@ -82,8 +82,7 @@ def _take(
         return replace(report, problem=no_speech)
     if not (heard := fusion.aligner.hear(sound, prompt)):
         return replace(report, problem=report.flaw or OTHER_TEXT)
-    loglikes = fusion.aligner.loglikes(sound)
-    fit = fusion.fit(heard, loglikes)
+    loglikes, fit = fusion.aligner.loglikes(sound), fusion.aligner.fit(heard)
     if not fit.is_speech(bundle.calibration.lowest_fit):
         return replace(report, problem=no_speech)
     report = replace(report, speech_s=round(fit.speech_s, 2))

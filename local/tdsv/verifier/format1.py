@@ -12,7 +12,8 @@ from tdsv.config.systems import MixtureSystem
 from tdsv.data.lexicon import CMU_PHONES, Lexicon
 from tdsv.errors import BadBundle
 from tdsv.kaldi.binding import Binding
-from tdsv.scoring.fusion import Aligner, Fusion, Voice
+from tdsv.scoring.aligner import Aligner
+from tdsv.scoring.fusion import Fusion, Voice
 from tdsv.scoring.normalizations import NORMALIZATIONS
 from tdsv.scoring.quality import Quality
 from tdsv.speaker.storage import read_base

@@ -76,5 +76,4 @@ def _apart(bundle: Bundle, utterances: Sequence[Heard]) -> list[int]:
 
 
 def _seconds(bundle: Bundle, utterances: Sequence[Heard]) -> np.ndarray:
-    frames = np.array([heard.alignment.is_speech.sum() for heard in utterances])
-    return frames * bundle.fusion.aligner.shift_s
+    return np.array([bundle.fusion.aligner.speech_s(heard) for heard in utterances])
