@@ -26,10 +26,13 @@ ExpSums = Callable[[np.ndarray, np.ndarray, np.ndarray], None]
 
 
 def exp_sums(terms: np.ndarray, common: np.ndarray, sums: np.ndarray) -> None:
-    """sums[m, t] = the sum over g of exp(terms[m, g, t] + common[g, t]), clipped at LOG_TINY."""
-    whole = terms + common
-    np.exp(whole.clip(LOG_TINY, -LOG_TINY, out=whole), out=whole)
-    np.matmul(np.ones(len(common), np.float32), whole, out=sums)
+    """sums[m, t] = the sum over g of exp(terms[m, g, t] + common[g, t]), clipped at LOG_TINY.
+
+    It may overwrite `terms`.
+    """
+    terms += common
+    np.exp(terms.clip(LOG_TINY, -LOG_TINY, out=terms), out=terms)
+    np.matmul(np.ones(len(common), np.float32), terms, out=sums)
 
 
 class Part(NamedTuple):
@@ -134,13 +137,12 @@ def _with_shared_variances(block: Sequence[Part], add_up: ExpSums) -> np.ndarray
     common -= peak
     result = np.empty((models, len(peak)), np.float32)
     for some in pieces(models, max(1, BLOCK_TERMS // common.size)):
-        terms, sums = _products(pairs, some), result[some]
-        add_up(terms, common, sums)
-        (doubtful,) = (np.abs(np.log(sums, out=sums)) > SAFE_RANGE).ravel().nonzero()
-        if len(doubtful):
-            model, frame = np.divmod(doubtful, len(peak))
-            again = terms[model, :, frame] + common.T[frame]
-            sums[model, frame] = exp_below_peak(again, axis=1) + np.log(again.sum(1))
+        add_up(_products(pairs, some), common, result[some])
+    doubtful = np.abs(np.log(result, out=result)) > SAFE_RANGE
+    for model in np.flatnonzero(doubtful.any(1)):
+        frames = doubtful[model]
+        again = (_products(pairs, slice(model, model + 1))[0] + common)[:, frames]
+        result[model, frames] = exp_below_peak(again) + np.log(again.sum(0))
     result += peak
     return result
 
