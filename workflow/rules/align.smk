@@ -14,6 +14,7 @@ rule force_align:
         cases=lambda w: prepared(w.set, "cases.json"),
         features=lambda w: feature_files(spec(w).features, w.set, w.shard)[0],
         model=lambda w: model_dir(spec(w)) / "final.mdl",
+        arrays=lambda w: model_dir(spec(w)) / "base.npz",
         pykaldi=PYKALDI,
     output:
         transition_ids=SHARED / "alignments/{key}/{set}.{shard}.ark",
