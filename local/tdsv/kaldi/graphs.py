@@ -18,6 +18,7 @@ from tdsv.kaldi.topology import STATES_PER_PHONE, leave_id, stay_id
 class Graph(NamedTuple):
     fst: bytes
     words: list[tuple[str, int]]  # for output label i + 1: the spelling, and its number of phones
+    states: list[int]  # the HMM states that occur in it
 
 
 def states_of(phones: Sequence[int]) -> list[int]:
@@ -51,8 +52,10 @@ def compile_graph(transcript: Transcript) -> Graph:
     fst = pywrapfst.VectorFst()
     free = pywrapfst.Weight.one(fst.weight_type())
     words: list[tuple[str, int]] = []
+    used: set[int] = set()
 
     def append(sources: list[int], phones: Sequence[int], label: int) -> int:
+        used.update(phones)
         for state in states_of(phones):
             node = fst.add_state()
             for source in sources:
@@ -79,4 +82,4 @@ def compile_graph(transcript: Transcript) -> Graph:
                 frontier += after[number]
     for node in frontier:
         fst.set_final(node)
-    return Graph(fst.write_to_string(), words)
+    return Graph(fst.write_to_string(), words, states_of(sorted(used)))
