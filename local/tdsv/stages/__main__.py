@@ -26,6 +26,7 @@ def call(name: str, arguments: dict[str, Any], threads: int) -> None:
     if "threads" in inspect.signature(stage).parameters:
         arguments["threads"] = threads
     validate_call(stage)(**arguments)
+    gc.freeze()  # spares the collections at exit, which take 0.3 s once Numba is loaded
 
 
 def main(described: str, threads: str, log_path: str) -> int:
