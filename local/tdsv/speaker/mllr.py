@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tdsv.kaldi.topology import STATES_PER_PHONE
-from tdsv.speaker.mixtures import Mixtures, moments
+from tdsv.speaker.mixtures import Mixtures, moments, pieces
 
 # A numerical guard, in frames: where the data leaves a transform open, it stays the identity.
 MIN_PRIOR = 1e-6
 # Gaussians with less occupancy add nothing to an estimate but time.
 MIN_COUNT = 1e-3
+ROWS_AT_ONCE = 4  # of G in one matrix product, whose factors then stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,14 @@ def estimate_shift(
     # Few Gaussians leave G nearly singular, and only then is single precision not enough.
     dtype = np.float32 if len(regressors) > 10 * size or prior >= 1 else np.float64
     columns, weights = (np.ascontiguousarray(a.T, dtype) for a in (regressors, precisions))
-    g = np.empty((len(weights), size, size))
-    for i in range(size):  # one triangle only, since G is symmetric
-        g[:, i, i:] = g[:, i:, i] = weights @ (columns[i:] * columns[i]).T
-    g.reshape(len(g), -1)[:, :: size + 1] += max(prior, MIN_PRIOR)
+    g = np.empty((size, size, len(weights)))
+    for rows in pieces(size, ROWS_AT_ONCE):  # one triangle only, since G is symmetric
+        products = columns[rows, None] * columns[rows.start :]
+        sums = np.tensordot(products, weights, (2, 1))
+        g[rows, rows.start :], g[rows.start :, rows] = sums, sums.swapaxes(0, 1)
+    g[np.diag_indices(size)] += max(prior, MIN_PRIOR)
     k = columns @ residuals.astype(dtype, copy=False)
-    return np.linalg.solve(g, k.T[..., None])[..., 0].T
+    return np.linalg.solve(g.T, k.T[..., None])[..., 0].T
 
 
 def estimate_shifts(
