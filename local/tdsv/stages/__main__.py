@@ -3,6 +3,7 @@
 CALL is JSON with the stage's name and settings, and PATHS is JSON with the rule's named files.
 """
 
+import ctypes
 import gc
 import importlib
 import inspect
@@ -13,6 +14,18 @@ import sys
 import traceback
 from pathlib import Path
 from typing import Any
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def reuse_freed_memory() -> None:
+    """Or each array of a megabyte would go back to the system, and cost page faults again.
+
+    The sizes are the largest that glibc would reach by itself.
+    """
+    libc = ctypes.CDLL(None)
+    libc.mallopt(M_MMAP_THRESHOLD, 32 << 20)
+    libc.mallopt(M_TRIM_THRESHOLD, 64 << 20)
 
 
 def call(name: str, arguments: dict[str, Any], threads: int) -> None:
@@ -35,6 +48,7 @@ def main(described: str, threads: str, log_path: str) -> int:
     # Stages use their threads themselves, and results must not depend on the core count.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # the search reads every package's metadata
+    reuse_freed_memory()
     stage, log = json.loads(described), Path(log_path)
     with log.open("w") as log_file:
         for descriptor in 1, 2:  # Kaldi and FFmpeg write to the descriptors themselves
