@@ -19,6 +19,7 @@ from tdsv.scoring.evidence import cell_loglikes, own_cells
 from tdsv.speaker.baum_welch import aligned_statistics
 from tdsv.speaker.likelihood import Panel, all_state_loglikes
 from tdsv.speaker.mllr import regression_tree
+from tdsv.stages.force_align import force_align
 
 ALIGN = ("gmm-align-compiled", "--acoustic-scale=0.1", "--self-loop-scale=0.1", "--beam=40")
 
@@ -104,6 +105,26 @@ def test_our_graphs_align_as_those_of_compile_train_graphs(trained):
         for c, (_, a) in zip(trained.cases, trained.utterances, strict=True)
     ]
     assert np.concatenate(same).mean() > 0.999
+
+
+def test_the_recipe_aligns_from_its_table_as_gmm_align_compiled_does(small, trained):
+    compile_graphs(trained)
+    kaldi(*ALIGN, "final.mdl", "ark:graphs", "ark:feats.ark", output("stock"))
+    force_align(
+        cases=small.data / "cohort/cases.json",
+        features=Path("feats.ark"),
+        model=Path("final.mdl"),
+        arrays=small.model("hmm6") / "base.npz",
+        pykaldi=[],
+        transition_ids=Path("ours.ark"),
+        scp=Path("ours.scp"),
+        word_lengths=Path("words.ark"),
+        skipped=Path("skipped"),
+        set_name="cohort",
+        beam=None,
+    )
+    ours, stock = read("ours", integers=True), read("stock", integers=True)
+    assert np.concatenate([ours[key] == stock[key] for key in stock]).mean() > 0.999
 
 
 def test_own_alignment_scores_are_those_of_gmm_align_compiled_on_the_adapted_model(trained):
