@@ -73,7 +73,8 @@ def estimate_shift(
     """
     size = regressors.shape[1]
     # Few Gaussians leave G nearly singular, and only then is single precision not enough.
-    dtype = np.float32 if len(regressors) > 10 * size or prior >= 1 else np.float64
+    is_well_posed = len(regressors) > 10 * size or prior >= 1
+    dtype: type[np.floating] = np.float32 if is_well_posed else np.float64
     columns, weights = (np.ascontiguousarray(a.T, dtype) for a in (regressors, precisions))
     g = np.empty((size, size, len(weights)))
     for rows in pieces(size, ROWS_AT_ONCE):  # one triangle only, since G is symmetric
