@@ -11,6 +11,7 @@ from tdsv.streams.network import unit_length
 
 # Added to each variance within and between voices, as a share of their mean: voices are few.
 WITHIN_SHRINKAGE, BETWEEN_SHRINKAGE = 0.08, 1.0
+DIRECTIONS = 160  # those that tell voices apart least add nothing but their sensitivity to channels
 COHORT_STEP = 2  # every second example is enough for the cohort
 
 
@@ -28,8 +29,8 @@ class Examples(NamedTuple):
 
 class Backend(NamedTuple):
     mean: np.ndarray  # (dimensions,)
-    projection: np.ndarray  # (dimensions, dimensions)
-    cohort: np.ndarray  # (embeddings, dimensions), projected
+    projection: np.ndarray  # (dimensions, directions)
+    cohort: np.ndarray  # (embeddings, directions)
     speakers: np.ndarray  # (embeddings,)
 
     def project(self, vectors: np.ndarray) -> np.ndarray:
@@ -53,7 +54,7 @@ def _axes(deviations: np.ndarray, shrinkage: float) -> tuple[np.ndarray, np.ndar
 
 
 def fit_backend(examples: Examples) -> Backend:
-    """Within-class covariance normalization, then a weight for each direction.
+    """Within-class covariance normalization, then the best directions, each with a weight.
 
     The weight is sqrt(b / (b + 1)), where b is the variance between voices, and 1 that within.
     """
@@ -64,6 +65,6 @@ def fit_backend(examples: Examples) -> Backend:
     within, directions = _axes(vectors - centres, WITHIN_SHRINKAGE)
     whitening = directions / np.sqrt(within)
     between, directions = _axes((centres - mean) @ whitening, BETWEEN_SHRINKAGE)
-    projection = whitening @ directions * np.sqrt(between / (between + 1))
+    projection = (whitening @ directions * np.sqrt(between / (between + 1)))[:, -DIRECTIONS:]
     backend = Backend(mean, projection, vectors[::COHORT_STEP], examples.speakers[::COHORT_STEP])
     return backend._replace(cohort=backend.project(backend.cohort))

@@ -23,7 +23,7 @@ class EmbeddingStream(Stream[Embedded]):
 
     def __init__(self, network: Network, backend: Backend, examples: Path | None = None) -> None:
         self.settings, self._network, self._backend = network.settings, network, backend
-        self._examples = examples  # the recipe has them, and a bundle does not
+        self._examples = examples  # a file that only the recipe's folders have
 
     def enroll(self, utterances: Sequence[Heard], earlier: Embedded | None) -> Embedded:
         lengths = np.array([len(heard.excerpt.samples) for heard in utterances], np.float32)
@@ -53,7 +53,7 @@ class EmbeddingStream(Stream[Embedded]):
         return type(self)(self._network, old._replace(**cohort))
 
     def fitted_without(self, speakers: Collection[str]) -> Self:
-        assert self._examples
+        assert self._examples, "only a stream that was loaded knows its examples"
         others = read_arrays(self._examples, Examples).without(speakers)
         return type(self)(self._network, fit_backend(others))
 

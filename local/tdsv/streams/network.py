@@ -23,15 +23,15 @@ import onnxruntime  # noqa: E402
 RATE, FRAME, SHIFT = 16000, 400, 160  # of both kinds of input
 PAUSE_MARGIN_S = 0.08
 LEVEL_DB = -25  # Resemblyzer's input is no logarithm, so it hears the level
-BATCH_WINDOWS = 16
+BATCH_WINDOWS, SLANEY_BANDS = 16, 40
 WESPEAKER = Mfcc().but(mel_bands=80)
 
 
 @cache
-def _slaney_filters(bands: int = 40) -> np.ndarray:
+def _slaney_filters() -> np.ndarray:
     """(frequencies, bands): triangles of equal area, evenly spaced up to 1 kHz, then in ratio."""
     step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, bands + 2)
+    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, SLANEY_BANDS + 2)
     edges = np.where(mels < 15, mels * 1000 / 15, 1000 * np.exp((mels - 15) * step))
     hertz = np.fft.rfftfreq(FRAME, 1 / RATE)
     corners = frames_of(edges, 3, 1)
