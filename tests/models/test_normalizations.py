@@ -221,7 +221,7 @@ def test_calibration_finds_the_ratio_of_two_gaussians_and_a_threshold_for_any_ra
     )  # ridge
     assert 0 < ratio(np.array([[3]]), 0.2) < 2 < ratio(np.array([[3]]), 60.0) < 5
 
-    tail = fit_tail([ratio(scores[~is_true], 2.0)], headroom=1)
+    tail = fit_tail([ratio(scores[~is_true], 2.0)])
     calibration = Calibration([1], None, ratio, Tolerance(), 0, *tail)
     assert calibration.threshold(1) == pytest.approx(3 * norm.isf(0.01) - 4.5, abs=0.2)
     assert calibration.threshold(1e-4) > calibration.threshold(0.01) > calibration.threshold(1)

@@ -15,7 +15,7 @@ HALF_WEIGHT_S = 0.5
 VOICE_RIDGE, OFFSET_RIDGE = 3e-4, 1e-5
 # The words limit the score: to the threshold for this rate where their margin is just enough, and
 # by this slope from there.
-TEXT_PERCENT, TEXT_ENOUGH, TEXT_SLOPE = 1.0, 0.5, 2.5
+TEXT_PERCENT, TEXT_ENOUGH, TEXT_SLOPE = 1.0, 0.5, 1.5
 # However far apart the cohort's voices are, a trial at the floor is never accepted.
 MIN_THRESHOLD = -3.0
 MIN_TAIL_TRIALS = 10
@@ -84,13 +84,13 @@ def fit_ratio(measures: np.ndarray, speech_s: np.ndarray, is_true: np.ndarray) -
     return Ratio(unscaled.tolist(), shortest_s, longest_s)
 
 
-def fit_tail(crowds: Sequence[np.ndarray], headroom: float) -> tuple[list[float], list[float]]:
+def fit_tail(crowds: Sequence[np.ndarray]) -> tuple[list[float], list[float]]:
     """Rising false-accept rates, from the lowest that the trials can show, and their thresholds.
 
-    Each threshold lets no more than `headroom` times its rate pass, of any crowd of impostors.
+    Each threshold lets no more than its rate pass, of any crowd of impostors.
     """
     rates = np.geomspace(min(0.5, MIN_TAIL_TRIALS / sum(map(len, crowds))), 1, 100)
-    thresholds = [np.quantile(scores, 1 - headroom * rates) for scores in crowds]
+    thresholds = [np.quantile(scores, 1 - rates) for scores in crowds]
     return rates.tolist(), np.max(thresholds, axis=0).tolist()
 
 

@@ -12,8 +12,6 @@ from tdsv.scoring.words import fit_tolerance
 
 # Audio is no speech when it fits worse than the strangers' by this many of their deviations.
 FIT_DEVIATIONS = 8
-# A threshold aims at this share of its rate, since it rests on a few hundred pairs of people.
-HEADROOM = 0.7
 
 
 def _discriminant(measures: np.ndarray, is_true: np.ndarray) -> np.ndarray:
@@ -54,7 +52,7 @@ def fit_calibration(parts: Sequence[Trials]) -> Calibration:
     # training speakers may differ in how alike they sound, and the harder of the two counts.
     scores = np.maximum(speaker(margins, trials.attempt_s), FLOOR)
     crowds = [scores[impostor & shared & (trials.in_cohort == each)] for each in (True, False)]
-    rates, thresholds = fit_tail([crowd for crowd in crowds if len(crowd)], HEADROOM)
+    rates, thresholds = fit_tail([crowd for crowd in crowds if len(crowd)])
     lowest_fit = float(trials.fits.mean() - FIT_DEVIATIONS * trials.fits.std())
     tolerance = fit_tolerance(trials.word_checks)
     return Calibration(
