@@ -100,6 +100,10 @@ def test_adapting_to_a_line_keeps_voiceprints_and_turns_impostors_away(
         return json.loads(tdsv("adapt", *options, "--json").stdout)
 
     assert "needs 10" in adapt(people[-2:])["error"]
+    table = tmp_path / "calls/wav.scp"
+    table.write_text(table.read_text().replace("0-0.wav", f"touch {tmp_path}/ran |"))
+    options = "--model", an4.exp / "verifier", "--data", table.parent, "--out", tmp_path / "new"
+    assert "commands" in tdsv("adapt", *options).stderr and not (tmp_path / "ran").exists()
     verifier.enroll("ann", [call(*said) for said in people[0][:6]])
     made, adapted = adapt(people[10:50:4]), Verifier(tmp_path / "new", verifier.store.directory)
     own, *others = (adapted.verify("ann", *call(*person[6])) for person in people[:6])
