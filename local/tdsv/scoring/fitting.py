@@ -31,7 +31,9 @@ def fit_calibration(parts: Sequence[Trials]) -> Calibration:
         )
     trials = Trials.joined(parts)
     is_target, impostor, shared = trials.is_target, ~trials.is_target, trials.shares_channel
-    weights = _discriminant(trials.scores, is_target)[:-1]
+    # Trials between two simulated channels are most, and would leave little say to the others.
+    usual = shared | trials.as_recorded
+    weights = _discriminant(trials.scores[usual], is_target[usual])[:-1]
     weights /= (trials.scores[impostor] @ weights).std() + 1e-9
     fused = trials.scores @ weights
 

@@ -8,12 +8,13 @@ import numpy as np
 from tdsv.scoring.fusion import Voice
 from tdsv.scoring.stream import Heard, Question
 from tdsv.scoring.weighing import Weighed, weigh
+from tdsv.streams.pitch import PitchStream
 from tdsv.verifier.bundle import Bundle
 
 # Limits are the thresholds for these false-accept rates. Those are of single attempts by the
 # hardest impostors, so far fewer pass with several recordings.
 ADDED_PERCENT, EACH_ADDED_PERCENT = 10, 60
-TWO_VOICES_RATIO = -0.5  # a log-likelihood ratio: the evidence must be against one voice
+TWO_VOICES_RATIO = 0.0  # a log-likelihood ratio: the evidence must be against one voice
 DOUBT = 5.0  # added to the score of a side with 1 s of speech, and less for more
 GAP = 1.0  # how much less alike two voices are than the recordings of each
 MAX_COMPARED = 8
@@ -55,9 +56,10 @@ def _apart(bundle: Bundle, utterances: Sequence[Heard]) -> list[int]:
     if len(utterances) < 2:
         return []
     voices = [bundle.fusion.enroll([heard]) for heard in utterances]
-    # That audio is unfamiliar says nothing of how many speak in it.
+    # Unfamiliar audio says nothing of how many speak, and one lively speaker has many pitches.
+    counts = [not isinstance(stream, PitchStream) for stream in bundle.fusion.streams]
     rows = weighed(bundle, voices, utterances)
-    scores = np.array([row.phone_terms.sum(1) - row.unfamiliar for row in rows])
+    scores = np.array([row.streams @ counts + row.conditions for row in rows])
     seconds = _seconds(bundle, utterances)
     splits = np.array(list(product([False, True], repeat=len(utterances))))[1:-1]
     splits = splits[splits @ seconds <= ~splits @ seconds]
