@@ -103,7 +103,7 @@ def test_voiceprints_move_to_a_new_bundle_only_if_an_edit_of_adaptation_changes_
     assert verify(copy, trial)["accepted"]
     edit(package / "speaker/map.py", "smoothed", "blended")
     rules = copy.run("verifier")
-    assert "adapt" in rules and "train_base" not in rules
+    assert "adapt" in rules and not {"train_base", "train_phone_network"} & set(rules)
     assert verify(copy, trial)["bundle"] == newest()
     edit(package / "speaker/mllr.py", "= shift * tree.unit", "= 1.01 * shift * tree.unit")
     copy.run("verifier")

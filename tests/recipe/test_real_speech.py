@@ -16,13 +16,13 @@ def test_an4_meets_its_targets(an4):
     for level in "phone", "state":
         assert speaker.eer[f"mllr-tnorm-{level}"] < min(9.0, speaker.eer["mllr"])
     default = speaker.loc["default"]
-    assert default.eer <= min(5.5, 0.7 * speaker.eer["mllr-tnorm-state"])
+    assert default.eer <= min(4.7, 0.6 * speaker.eer["mllr-tnorm-state"])
     assert default.cllr - default.min_cllr <= 0.08 and 0.05 <= default.fa <= 1
     # An utterance of a word or two says too little of a voice, once the microphone is ignored.
     scores = an4.scores("default")
     phrases = scores[scores["prompt"].str.split().str.len() >= 4]
     targets, impostors = (phrases[phrases.label == k].score for k in ("target", "nontarget"))
-    assert eer(targets.to_numpy(), impostors.to_numpy()) <= 0.031
+    assert eer(targets.to_numpy(), impostors.to_numpy()) <= 0.025
     assert rates.eer["default", "text"] <= 2
 
 

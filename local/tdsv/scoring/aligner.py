@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from tdsv.config.acoustic import AcousticModel
+from tdsv.data.prepared import read_symbols
 from tdsv.data.transcript import Transcript
 from tdsv.kaldi.aligner import align
-from tdsv.kaldi.binding import Model
+from tdsv.kaldi.binding import Binding, Model
 from tdsv.kaldi.features import frame_shift_s
 from tdsv.kaldi.graphs import compile_graph
 from tdsv.kaldi.sound import Sound
@@ -17,6 +19,7 @@ from tdsv.scoring.phone_network import PhoneNetwork
 from tdsv.scoring.stream import Heard
 from tdsv.speaker.likelihood import all_state_loglikes
 from tdsv.speaker.mixtures import Mixtures
+from tdsv.speaker.storage import read_base
 
 # Together they spread about as the Gaussians' log-likelihoods do, for which the beam is made.
 GAUSSIANS_WEIGHT, NETWORK_WEIGHT = 0.25, 1.5
@@ -67,3 +70,9 @@ class Aligner:
         blend = GAUSSIANS_WEIGHT * table
         blend += NETWORK_WEIGHT * self.network.loglikes(self.cepstra(sound))
         return blend + (table.max(1) - blend.max(1))[:, None]
+
+
+def load_aligner(settings: AcousticModel, model: Path, arrays: Path, binding: Binding) -> Aligner:
+    """Without a network. Its phones are listed beside the model."""
+    phones = read_symbols(model.with_name("phones.txt"))
+    return Aligner(settings, phones, binding.Model(model.read_bytes()), *read_base(arrays))

@@ -14,11 +14,10 @@ from tdsv.data.prepared import Case, cohort_in_training, read_cases, read_record
 from tdsv.errors import InputError
 from tdsv.kaldi.bindings import open_binding
 from tdsv.kaldi.sound import Sound
-from tdsv.scoring.aligner import Aligner
+from tdsv.scoring.aligner import Aligner, load_aligner
 from tdsv.scoring.phone_network import Labelled, train_network
 from tdsv.scoring.stream import Heard
 from tdsv.stages.shards import progress
-from tdsv.streams.folders import load_aligner
 
 # The cohort and the other training speakers each give about so much speech, with its copies.
 # The cohort has less to give, and its words are the likeliest to be prompted.

@@ -9,7 +9,7 @@ import numpy as np
 
 from tdsv.config.acoustic import AcousticModel
 from tdsv.data.lexicon import Lexicon
-from tdsv.data.prepared import format_symbols, read_symbols
+from tdsv.data.prepared import format_symbols
 from tdsv.data.transcript import Word
 from tdsv.digests import to_json
 from tdsv.errors import InputError
@@ -19,11 +19,11 @@ from tdsv.kaldi.binding import Binding
 from tdsv.kaldi.sound import Sound
 from tdsv.kaldi.topology import Parameters
 from tdsv.kaldi.training import equal_alignment
-from tdsv.scoring.aligner import Aligner
+from tdsv.scoring.aligner import load_aligner
 from tdsv.scoring.fusion import Fusion
 from tdsv.scoring.phone_network import PhoneNetwork
 from tdsv.scoring.stream import Heard, Stream
-from tdsv.speaker.storage import read_base, write_base
+from tdsv.speaker.storage import write_base
 from tdsv.streams.kinds import KINDS, stream_class
 
 SETTINGS = "settings.json"
@@ -36,12 +36,6 @@ def load_stream(folder: Path) -> Stream:
         raise InputError(f"{folder} is a stream of kind '{settings['kind']}', which tdsv lacks.")
     kind = stream_class(settings["kind"])
     return kind.load(kind.Settings.parse(settings, str(folder)), folder)
-
-
-def load_aligner(settings: AcousticModel, model: Path, arrays: Path, binding: Binding) -> Aligner:
-    """Without a network. Its phones are listed beside the model."""
-    phones = read_symbols(model.with_name("phones.txt"))
-    return Aligner(settings, phones, binding.Model(model.read_bytes()), *read_base(arrays))
 
 
 def load_fusion(folder: Path, binding: Binding) -> Fusion:
