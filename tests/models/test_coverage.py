@@ -57,7 +57,7 @@ def test_streams_are_weighted_by_their_worth_whatever_their_scale(calibration):
 @pytest.mark.parametrize("condition", [(0, 0), (1, 1, 1.0), (0, 1, -0.5)])
 def test_one_threshold_holds_on_a_shared_line_and_across_two(calibration, condition):
     targets, impostors, _ = judge(calibration, trials(3, *condition))
-    assert 0.001 < impostors < 0.02 and targets > 0.6
+    assert 0.001 < impostors < 0.018 and targets > 0.6
 
 
 def test_doubt_of_the_audio_takes_evidence_away_but_makes_none_against(calibration):

@@ -12,6 +12,8 @@ from tdsv.scoring.words import fit_tolerance
 
 # Audio is no speech when it fits worse than the strangers' by this many of their deviations.
 FIT_DEVIATIONS = 8
+# A threshold aims at this share of its rate, since more pass on a kind of channel that is new.
+HEADROOM = 0.8
 
 
 def _discriminant(measures: np.ndarray, is_true: np.ndarray) -> np.ndarray:
@@ -55,6 +57,7 @@ def fit_calibration(parts: Sequence[Trials]) -> Calibration:
     scores = np.maximum(speaker(margins, trials.attempt_s), FLOOR)
     crowds = [scores[impostor & shared & (trials.in_cohort == each)] for each in (True, False)]
     rates, thresholds = fit_tail([crowd for crowd in crowds if len(crowd)])
+    rates = [rate / HEADROOM for rate in rates]
     lowest_fit = float(trials.fits.mean() - FIT_DEVIATIONS * trials.fits.std())
     tolerance = fit_tolerance(trials.word_checks)
     return Calibration(
