@@ -58,6 +58,7 @@ case ${1:-} in
 serve) serve "${@:2}" ;;
 test) [[ -z ${TDSV_CORPORA:-} ]] || TDSV_CORPORA=$(cd "$TDSV_CORPORA" && pwd)
     (($# > 1)) || set -- test -n auto -m "not installs"
+    export OPENBLAS_NUM_THREADS=1  # the workers share out the cores
     cd "$root" && exec python -m pytest --dist worksteal --maxprocesses 8 "${@:2}" ;;
 clean) exec tdsv "$@" ;;
 bench) PYTHONPATH=$root exec python -m benchmarks "${@:2}" ;;
