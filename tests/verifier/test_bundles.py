@@ -1,19 +1,21 @@
 """People outlast their bundle, and a bundle outlasts its folder."""
 
 import json
+import os
 import shutil
 import signal
 import stat
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 
 from running import tdsv
 from tdsv import Verifier, errors
-from tdsv.streams.folders import identity
-from tdsv.verifier.bundle import Bundle, bundle_files, export
+from tdsv.streams.folders import identity, load_fusion
+from tdsv.verifier.bundle import Bundle, bundle_files, export, write_bundle
 
 # Dies with half of the bundle written.
 KILLED_MID_EXPORT = """
@@ -92,6 +94,26 @@ def test_an_open_verifier_is_unaffected_by_what_happens_to_its_folder(ann, bundl
     verifier.enroll("ann", ann.enrolment)
     for each in verifier, Verifier(None, tmp_path / "voices"):
         assert each.verify("ann", *ann.genuine).score == pytest.approx(ann.score, abs=1e-4)
+
+
+def test_a_backup_does_not_disturb_the_opening_of_a_bundle_and_a_new_export_does(
+    bundle, other, tmp_path, monkeypatch
+):
+    model, files = shutil.copytree(bundle, tmp_path / "model"), Bundle.open(other).files
+    expected = Bundle.open(model).id
+
+    def open_during(event):
+        def load(*arguments):
+            event()
+            return load_fusion(*arguments)
+
+        monkeypatch.setattr("tdsv.verifier.bundle.load_fusion", load)
+        return Bundle.open(model)
+
+    backup = partial(shutil.copytree, model, tmp_path / "backup", copy_function=os.link)
+    assert open_during(backup).id == expected
+    with pytest.raises(errors.BadBundle, match="changed while it was opened"):
+        open_during(partial(write_bundle, files, model))
 
 
 def test_a_changed_or_newer_bundle_is_refused(bundle, tmp_path):

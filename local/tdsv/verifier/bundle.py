@@ -12,7 +12,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from tdsv.data.inputs import stamp
 from tdsv.errors import BadBundle
 from tdsv.files import sync
 from tdsv.kaldi import kalpy_binding
@@ -45,9 +44,9 @@ class Bundle:
         manifest, files = _read_manifest(directory)
         is_old = manifest["format"] == 1
         expected = manifest["sizes" if is_old else "checksums"]
-        stamps = {name: stamp(directory / name) for name in expected}
+        versions = {name: _version(directory / name) for name in expected}
         for name in expected:
-            files[name] = (directory / name).read_bytes() if stamps[name] else b""
+            files[name] = (directory / name).read_bytes() if versions[name] else b""
             if (len if is_old else _digest)(files[name]) != expected[name]:
                 raise _damaged(directory / name)
         for path in directory.glob("streams*/*.npy"):  # a stream reads all that it finds
@@ -60,7 +59,7 @@ class Bundle:
         else:
             fusion = load_fusion(directory, kalpy_binding)
             stored, name = manifest["calibration"], manifest["id"]
-        if any(stamp(directory / name) != before for name, before in stamps.items()):
+        if any(_version(directory / name) != before for name, before in versions.items()):
             raise BadBundle(f"{directory} changed while it was opened: try again.")
         screen = format1_screen.screen(fusion) if is_old else lambda *_: None
         rate, models = manifest["false_accept_percent"], manifest["models"]
@@ -124,6 +123,15 @@ def too_new(version: object, path: Path) -> str:
     if version in range(1, FORMAT + 1):
         return ""
     return f"{path} has format {version}, and this tdsv reads up to {FORMAT}: upgrade tdsv."
+
+
+def _version(path: Path) -> tuple[int, int, int] | None:
+    """Without the change time, which a backup moves by linking the file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _digest(content: bytes) -> str:
