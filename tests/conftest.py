@@ -45,6 +45,7 @@ def build_small(base):
     names = ("train", "eval", "enroll", "cohort", "trials")
     work.config["corpus"] = {"kind": "kaldi", **{name: f"own/{name}" for name in names}}
     work.config["define"] = {"mllr": {"base": {"gaussians": 6}}}
+    work.config["augmentation"] = []  # the tests on AN4 have it
     work.run()
     return work
 

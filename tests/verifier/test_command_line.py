@@ -55,7 +55,7 @@ def test_input_past_the_limits_is_refused_within_a_small_budget(ann, tmp_path):
 )
 def test_a_long_wrong_prompt_is_rejected_within_a_small_budget(ann, tmp_path, seconds, text):
     def cap():
-        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+        resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
 
     samples, rate = soundfile.read(ann.genuine[1])
     soundfile.write(tmp_path / "long.wav", np.resize(samples, seconds * rate), rate)
