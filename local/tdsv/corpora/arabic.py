@@ -58,7 +58,7 @@ def prepare_arabic(request: Request[ArabicDigits]) -> Corpus:
         rng = request.generator(f"{speaker} {rounds}")
         for stem in (f"{speaker}_NO_{number:02}" for number in rounds):
             takes = [(d, files[d, stem]) for d in DIGITS.values() if (d, stem) in files]
-            yield from batched(rng.sample(takes, len(takes)), STRING_DIGITS)
+            yield from batched(rng.sample(takes, len(takes)), STRING_DIGITS, strict=False)
 
     utterances, lists = Utterances(), {}
     for speaker in speakers:

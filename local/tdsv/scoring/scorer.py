@@ -67,7 +67,7 @@ class Scorer:
         """`speech` is the cohort's, and `speakers` holds all models that may be claimed."""
 
         def hear(claims: Sequence[str]) -> Iterator[tuple[Alignment | None, Evidence, Evidence]]:
-            for some in batched(speech, IMPOSTORS_AT_ONCE):
+            for some in batched(speech, IMPOSTORS_AT_ONCE, strict=False):
                 batch = Batch(self, [replace(each, claims=claims) for each in some], speakers)
                 alignments = (each.alignment for each in some)
                 yield from zip(alignments, batch.claimed, batch.base, strict=True)

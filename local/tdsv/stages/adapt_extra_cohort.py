@@ -29,7 +29,8 @@ def adapt_extra_cohort(
 ) -> None:
     """Cohort speakers with a longer or shorter vocal tract, and training speakers."""
     extra: dict[str, Enrolment] = {}
-    for warp, shards in zip(warps, batched(warped_features, len(features)), strict=True):
+    by_warp = batched(warped_features, len(features), strict=True)
+    for warp, shards in zip(warps, by_warp, strict=True):
         speech, seen = Speech(shards, alignments), Counter[str]()
         for name, enrolment in listed_enrolments(models, audio, speech, method.utterances).items():
             seen[enrolment.speaker] += 1

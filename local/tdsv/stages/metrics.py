@@ -34,6 +34,7 @@ def metrics(
         }
         return Comparison(read_tsv(trials), own, metrics, differences)
 
-    tables = batched(simulated_scores, len(simulated_scores) // len(simulated) if simulated else 1)
+    per_condition = len(simulated_scores) // len(simulated) if simulated else 1
+    tables = batched(simulated_scores, per_condition, strict=True)
     others = zip(simulated, map(comparison, simulated_trials, tables), strict=True)
     write_metrics(Comparison(read_tsv(trials), recorded, metrics, differences), seed, others)

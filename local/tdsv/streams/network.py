@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cache
-from itertools import batched
+from itertools import batched, chain
 
 import numpy as np
 import soxr
@@ -77,7 +77,7 @@ class Network:
     def embed(self, inputs: Sequence[np.ndarray]) -> np.ndarray:
         """(utterances, dimensions), of unit length."""
         windows = [windows_of(frames, self.settings.window_frames) for frames in inputs]
-        batches = batched((window for own in windows for window in own), BATCH_WINDOWS)
+        batches = batched(chain.from_iterable(windows), BATCH_WINDOWS, strict=False)
         vectors = unit_length(np.concatenate([self._run(np.array(batch)) for batch in batches]))
         counts = [len(own) for own in windows]
         return unit_length(np.add.reduceat(vectors, np.cumsum(counts) - counts))
