@@ -68,6 +68,12 @@ def test_ids_match_with_composed_and_decomposed_accents(evaluate, forms):
     assert evaluate(*map(unicodedata.normalize, forms, files)) == [pytest.approx(EXPECTED)]
 
 
+def test_ids_that_look_like_numbers_stay_text(evaluate):
+    scores = "model utterance score\n007 1.0 0.9\n7 1.0 0.1\n007 1 0.2\n7 1 0.8\n"
+    trials = "007 1.0 target\n7 1.0 nontarget\n007 1 nontarget\n7 1 target\n"
+    assert evaluate(scores, trials)[0]["eer"] == 0
+
+
 def test_a_repeated_pair_takes_its_scores_in_order(evaluate):
     scores = lines("{model} {utt} {score}") + "007 NA 9.5\n"
     rows = evaluate(scores, lines("{model} {utt} {label}") + "007 NA wrong-text other words\n")

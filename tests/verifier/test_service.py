@@ -161,7 +161,7 @@ def test_a_kill_under_load_loses_no_enrolment_and_no_lockout(ann):
 @pytest.mark.skipif(not (ROOT / ".conda/built-from").exists(), reason="./run.sh has not run")
 def test_run_sh_builds_a_bundle_once_and_serves_it(copy):
     corpus = copy.config["corpus"] | {"enroll": None, "trials": None}  # so nothing is trained again
-    for options in ["--config", f"corpus={json.dumps(corpus)}", "shards=1"], []:
+    for options in ["--config", f"corpus={json.dumps(corpus)}", "shards=1", "augmentation=[]"], []:
         command = [ROOT / "run.sh", "serve", *options, "--port", "0", "--store", "people"]
         with started(command, key="secret", cwd=copy.path) as service:
             assert service.http.get("v1/speakers").json() == []

@@ -145,7 +145,8 @@ def _parse(content: bytes, layout: ColumnLayout, score_type: type) -> pd.DataFra
     roles = {at: role for role, at in layout.columns.items()}
     names = [roles.get(at, f"unused {at}") for at in range(layout.width)]
     # Unused columns are cut to a byte, not skipped: pandas would then overlook surplus fields.
-    types = {name: "category" if name in layout.columns else "S1" for name in names}
+    # Text becomes categories only later: read as such, the ids 007 and 7 would be one number.
+    types = {name: object if name in layout.columns else "S1" for name in names}
     table = pd.read_csv(
         io.BytesIO(content),
         sep=layout.delimiter,
@@ -167,8 +168,9 @@ def _parse(content: bytes, layout: ColumnLayout, score_type: type) -> pd.DataFra
 
 def _recode(column: pd.Series, change: Callable[[str], str]) -> pd.Categorical:
     """Change each distinct value once, however many rows hold it."""
-    codes, values = pd.factorize(pd.Index([change(each) for each in column.cat.categories]))
-    return pd.Categorical.from_codes(codes[column.cat.codes], values)
+    rows, distinct = pd.factorize(column)
+    codes, values = pd.factorize(pd.Index([change(each) for each in distinct]))
+    return pd.Categorical.from_codes(codes[rows], values)
 
 
 def _not_a_score(row: Any) -> str:
@@ -213,7 +215,7 @@ def scores_for(listed: pd.DataFrame, trials: Path, scores: Path) -> np.ndarray:
         if not set(_IDS) <= set(side):
             raise InputError(f"{path}: names no models and utterances, which matching needs")
     keys = _IDS
-    listed = listed.assign(**{k: _recode(listed[k].astype("category"), composed) for k in keys})
+    listed = listed.assign(**{k: _recode(listed[k], composed) for k in keys})
     if table.duplicated(keys).any():
         if not all("prompt" in side and (side["prompt"] != "").all() for side in (table, listed)):
             return _in_order(table, scores, listed, trials)
@@ -227,7 +229,7 @@ def scores_for(listed: pd.DataFrame, trials: Path, scores: Path) -> np.ndarray:
 
 
 def _spoken(prompts: pd.Series) -> pd.Categorical:
-    return _recode(prompts.astype("category"), lambda prompt: " ".join(words(prompt)))
+    return _recode(prompts, lambda prompt: " ".join(words(prompt)))
 
 
 def _unscored(scores: Path, row: Any) -> str:
