@@ -74,10 +74,8 @@ def _run(options: Sequence[str]) -> NoReturn:
     parser.add_argument("--configfile", "--configfiles", type=Path, nargs="*", default=[])
     for path in parser.parse_known_args(options)[0].configfile:
         read_config(path)
-    snakefile = str(RECIPE_ROOT / "Snakefile")
-    os.execv(
-        sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", snakefile, *options]
-    )
+    snakemake = sys.executable, "-m", "tdsv.recipe.launch"
+    os.execv(sys.executable, [*snakemake, "--snakefile", RECIPE_ROOT / "Snakefile", *options])
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,0 +1,12 @@
+"""Snakemake's command, with little garbage collection, which would take a fifth of a short run."""
+
+import atexit
+import gc
+
+if __name__ == "__main__":
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # spares the collections at exit
+
+    from snakemake.cli import main
+
+    main()
