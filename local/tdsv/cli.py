@@ -75,7 +75,7 @@ def _run(options: Sequence[str]) -> NoReturn:
     for path in parser.parse_known_args(options)[0].configfile:
         read_config(path)
     snakemake = sys.executable, "-m", "tdsv.recipe.launch"
-    os.execv(sys.executable, [*snakemake, "--snakefile", RECIPE_ROOT / "Snakefile", *options])
+    os.execv(sys.executable, [*snakemake, "--snakefile", str(RECIPE_ROOT / "Snakefile"), *options])
 
 
 def _parser() -> argparse.ArgumentParser:

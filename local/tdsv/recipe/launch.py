@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import sys
 
 if __name__ == "__main__":
     gc.set_threshold(200_000)
@@ -9,4 +10,5 @@ if __name__ == "__main__":
 
     from snakemake.cli import main
 
+    sys.argv[0] = "tdsv run"  # for its usage messages
     main()
