@@ -75,6 +75,16 @@ def test_enrolment_measures_each_recording_and_names_the_true_cause(verifier, pe
     assert muffled.bandwidth_hz == pytest.approx(2000, abs=200)
 
 
+def test_recordings_that_share_a_loop_of_noise_are_no_copies(verifier, people):
+    loop, said = np.random.default_rng(0).normal(size=80_000), []
+    for text, path in people[0][:4]:
+        clean = read_audio(path, 8000)
+        said.append((text, (clean + 0.4 * clean.std() * loop[: len(clean)], 8000)))
+    assert verifier.enroll("ann", said).recordings == 4
+    with pytest.raises(errors.EnrollmentRefused, match="Recording 5 .* already"):
+        verifier.enroll("bob", [*said, said[0]])
+
+
 def test_a_bundle_and_a_voiceprint_are_small(an4, verifier, people):
     verifier.enroll("ann", people[0])
     (voiceprint,) = verifier.store.directory.glob("*.voiceprint")

@@ -1,5 +1,6 @@
 """From recordings to a voiceprint, or to the reasons for refusing them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -93,12 +94,17 @@ def make_voiceprint(
     bundle: Bundle, name: str, takes: Sequence[Take], old: Voiceprint | None
 ) -> Voiceprint:
     fusion, heard = bundle.fusion, [take.heard for take in takes]
-    earlier, sketches = (old.voice, list(old.sketches)) if old else (None, [])
+    earlier, stored = (old.voice, list(old.sketches)) if old else (None, [])
     check_texts(bundle, takes, earlier)
+    # Recordings that share a loop of noise look alike, so only those of one text are compared.
+    sketches, by_text = list(stored), defaultdict[tuple[str, ...], list[np.ndarray]](list)
     for number, each in enumerate(heard):
-        if sketches and replay.is_copy(np.array(sketches), cepstra(fusion, each)):
+        same_text = by_text[tuple(each.spellings)]
+        others = stored + same_text
+        if others and replay.is_copy(np.array(others), cepstra(fusion, each)):
             _refuse(takes, {number: TWICE})
         sketches.append(replay.sketch(cepstra(fusion, each), each.alignment))
+        same_text.append(sketches[-1])
 
     speech_s = (old.speech_s if old else 0) + sum(take.report.speech_s for take in takes)
     if not old and speech_s < MIN_ENROLLMENT_S:
