@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -66,7 +67,8 @@ def _run(options: Sequence[str]) -> NoReturn:
 
         print(usage())
         sys.exit()
-    import tdsv.kaldi.kalpy_binding  # noqa: F401  (says how to get Kaldi if it is missing)
+    if not find_spec("_kalpy"):
+        import tdsv.kaldi.kalpy_binding  # noqa: F401  (says how to get Kaldi)
     from tdsv.recipe.loading import RECIPE_ROOT, read_config
 
     # Snakemake answers a missing or malformed file with a traceback.
